@@ -1,0 +1,30 @@
+{# Text and hashing: what differs between engines. Files in this folder hold syntax, never a rule. #}
+
+{% macro text_literal(value) %}{{ return(adapter.dispatch('text_literal')(value)) }}{% endmacro %}
+{% macro duckdb__text_literal(value) %}'{{ value | replace("'", "''") }}'{% endmacro %}
+
+
+{# Text without surrounding spaces; null if nothing is left. #}
+{% macro to_text(text) %}{{ return(adapter.dispatch('to_text')(text)) }}{% endmacro %}
+{% macro duckdb__to_text(text) -%}
+    {#- trim() is slow, and most values need none. -#}
+    case when {{ text }} < '!' or ends_with({{ text }}, ' ') then nullif(trim({{ text }}, ' '), '') else {{ text }} end
+{%- endmacro %}
+
+
+{% macro matches(text, pattern) %}{{ return(adapter.dispatch('matches')(text, pattern)) }}{% endmacro %}
+{% macro duckdb__matches(text, pattern) %}regexp_full_match({{ text }}, {{ text_literal(pattern) }}){% endmacro %}
+
+
+{# Replaces the first match. `replacement` names groups as \1. #}
+{% macro rewrite(text, pattern, replacement) -%}
+    {{ return(adapter.dispatch('rewrite')(text, pattern, replacement)) }}
+{%- endmacro %}
+{% macro duckdb__rewrite(text, pattern, replacement) -%}
+    regexp_replace({{ text }}, {{ text_literal(pattern) }}, {{ text_literal(replacement) }})
+{%- endmacro %}
+
+
+{# A 64-bit hash for finding candidates quickly. A match is always confirmed on the real values. #}
+{% macro lookup_key(columns) %}{{ return(adapter.dispatch('lookup_key')(columns)) }}{% endmacro %}
+{% macro duckdb__lookup_key(columns) %}hash({{ columns }}){% endmacro %}

@@ -1,0 +1,24 @@
+{#
+    Models advance by the loader's batch number, never by event time. The numbers are session variables, so
+    compiled SQL holds no data: the same text builds a model from nothing and updates it in every cycle.
+#}
+
+{# The last batch that the model being built already holds. 0 when it is built from nothing. #}
+{% macro done_batch() %}{{ return(adapter.dispatch('done_batch')()) }}{% endmacro %}
+{% macro duckdb__done_batch() %}coalesce(getvariable('done_batch'), 0){% endmacro %}
+
+
+{# The last batch that the loader has appended. #}
+{% macro last_batch() %}{{ return(adapter.dispatch('last_batch')()) }}{% endmacro %}
+{% macro duckdb__last_batch() %}cast(coalesce(getvariable('last_batch'), 0) as bigint){% endmacro %}
+
+
+{% macro new_rows(relation) -%}
+    select * from {{ relation }} where batch_id > {{ done_batch() }}
+{%- endmacro %}
+
+
+{# Whether a row's `key` columns are named by the new rows of `changes`. #}
+{% macro is_touched(key, changes) -%}
+    ({{ key | join(', ') }}) in (select {{ key | join(', ') }} from {{ changes }} where batch_id > {{ done_batch() }})
+{%- endmacro %}

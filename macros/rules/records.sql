@@ -1,0 +1,24 @@
+{# The fields read from a record, under the names that both record streams share. #}
+{% macro record_fields() -%}
+    event_ts, tenant_id, agent_id, event_id, event_type, trace_id, session_id, model, status, error_message,
+    latency_ms, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reported_cost_usd, tool_calls
+{%- endmacro %}
+
+
+{# What a record stream's staging model stores. Rejected records get no keys, so they claim none. #}
+{% macro staged_columns() -%}
+    batch_id, record_id, loaded_at, file, line, reject_reason,
+    {{ record_fields() }},
+    case
+        when reject_reason is not null then null
+        when event_id is not null then {{ lookup_key('tenant_id, event_id, status') }}
+        when trace_id is not null then {{ lookup_key('trace_id, agent_id, event_ts') }}
+    end as copy_key,
+    case when reject_reason is null and trace_id is not null then {{ lookup_key('trace_id') }} end as trace_key
+{%- endmacro %}
+
+
+{# Whether a time is before the cutoff of the last prune. #}
+{% macro is_pruned(time) -%}
+    coalesce({{ time }} < (select max(cutoff) from {{ ref('stg_retention') }}), false)
+{%- endmacro %}

@@ -1,0 +1,34 @@
+models:
+  - name: int_prices
+    description: >
+      One row for each model, period and tier, with no overlaps, so that a join cannot fan out. Prices are dollars
+      for 1,000 tokens. The base tier has an above_tokens of -1.
+    data_tests:
+      - unique_key: {arguments: {columns: [model, valid_from, above_tokens]}}
+  - name: int_records
+    description: One row for each record of the two record streams, with the status filter and the success rule.
+  - name: int_duplicates
+    description: One row for each later copy of a record within its stream. A conflict is a copy whose fields differ.
+    columns:
+      - {name: record_id, data_tests: [unique]}
+  - name: int_cross_stream_duplicates
+    description: One row for each run whose trace and agent another stream reported first.
+    columns:
+      - {name: record_id, data_tests: [unique]}
+  - name: int_record_outcomes
+    description: One row for each new record, as exactly one of kept, filtered, duplicate and rejected.
+  - name: int_priced_runs
+    description: One row for each new kept run, with its cost and its tool calls.
+  - name: int_windows
+    description: One row for each window, with the last batch that changed its runs or closed it.
+    config:
+      contract: {enforced: true}
+    columns:
+      - {name: batch_id, data_type: bigint}
+      - {name: window_start, data_type: timestamp, data_tests: [unique]}
+      - {name: high_water, data_type: timestamp}
+      - {name: is_closed, data_type: boolean}
+  - name: int_record_ages
+    description: One row for each raw record, with the time by which `agentmart prune` judges it.
+  - name: int_settings
+    description: One row, with the vars that the loader needs to know.

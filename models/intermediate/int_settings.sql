@@ -1,0 +1,3 @@
+{{ config(materialized='incremental_batches', meta={'strategy': 'static'}) }}
+
+select {{ text_literal(setting('reporting_timezone')) }} as reporting_timezone

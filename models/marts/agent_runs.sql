@@ -1,0 +1,30 @@
+{{ config(materialized='incremental_batches', meta={'strategy': 'append', 'publish': true, 'core': true}) }}
+
+select
+    run_id,
+    source,
+    event_ts,
+    tenant_id,
+    agent_id,
+    trace_id,
+    session_id,
+    model,
+    provider,
+    status,
+    is_success,
+    {{ 'error_message' if setting('publish_error_messages') else 'cast(null as string)' }} as error_message,
+    latency_ms,
+    input_tokens,
+    output_tokens,
+    tool_call_count,
+    cost_usd,
+    priced_as,
+    is_unpriced,
+    cache_read_tokens,
+    cache_write_tokens,
+    cache_savings_usd,
+    window_start,
+    {{ reporting_date('event_ts') }} as event_date,
+    loaded_at,
+    batch_id
+from {{ ref('int_priced_runs') }}

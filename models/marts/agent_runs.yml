@@ -1,0 +1,93 @@
+models:
+  - name: agent_runs
+    description: One row for each kept run, with or without tool calls.
+    config:
+      access: public
+      contract: {enforced: true}
+    data_tests:
+      - unique_key: {arguments: {columns: [run_id]}}
+    columns:
+      - name: run_id
+        data_type: bigint
+        description: '{{ doc("run_id") }}'
+        constraints: [{type: not_null}]
+      - name: source
+        data_type: string
+        description: '{{ doc("source") }}'
+        constraints: [{type: not_null}]
+      - name: event_ts
+        data_type: timestamp
+        description: '{{ doc("event_ts") }}'
+        constraints: [{type: not_null}]
+      - name: tenant_id
+        data_type: string
+        description: '{{ doc("tenant_id") }}'
+        constraints: [{type: not_null}]
+      - name: agent_id
+        data_type: string
+        description: '{{ doc("agent_id") }}'
+        constraints: [{type: not_null}]
+      - name: trace_id
+        data_type: string
+        description: '{{ doc("trace_id") }}'
+      - name: session_id
+        data_type: string
+        description: The producer's session or conversation.
+      - name: model
+        data_type: string
+        description: '{{ doc("model") }}'
+      - name: provider
+        data_type: string
+        description: '{{ doc("provider") }}'
+      - name: status
+        data_type: string
+        description: The run's status or the event's action, in upper case.
+      - name: is_success
+        data_type: boolean
+        description: Whether the run succeeded.
+        constraints: [{type: not_null}]
+      - name: error_message
+        data_type: string
+        description: Null unless the var publish_error_messages is true, because errors often quote prompts and keys.
+      - name: latency_ms
+        data_type: bigint
+        description: How long it took, in milliseconds.
+      - name: input_tokens
+        data_type: bigint
+        description: Input tokens, as reported.
+      - name: output_tokens
+        data_type: bigint
+        description: Output tokens, as reported.
+      - name: tool_call_count
+        data_type: bigint
+        description: The run's number of tool calls.
+      - name: cost_usd
+        data_type: decimal(18, 12)
+        description: The reported cost, else tokens times price. Null when unknown.
+      - name: priced_as
+        data_type: string
+        description: The model whose price row was used. Null for a reported cost.
+      - name: is_unpriced
+        data_type: boolean
+        description: Whether the cost is unknown or incomplete.
+      - name: cache_read_tokens
+        data_type: bigint
+        description: Input tokens read from the provider's cache.
+      - name: cache_write_tokens
+        data_type: bigint
+        description: Input tokens written to the provider's cache.
+      - name: cache_savings_usd
+        data_type: decimal(18, 12)
+        description: What the cached tokens would cost at the input price, less what they cost. Negative when writes outweigh reads.
+      - name: window_start
+        data_type: timestamp
+        description: '{{ doc("window_start") }}'
+      - name: event_date
+        data_type: date
+        description: The day in the reporting time zone.
+      - name: loaded_at
+        data_type: timestamp
+        description: '{{ doc("loaded_at") }}'
+      - name: batch_id
+        data_type: bigint
+        description: '{{ doc("batch_id") }}'

@@ -1,0 +1,35 @@
+{{ config(materialized='incremental_batches', meta={'strategy': 'append', 'publish': true, 'core': true}) }}
+
+with runs as (
+    select
+        *,
+        -- In units of 1e-12 dollars, so that the shares add up to the cost exactly.
+        {{ to_units('cost_usd') }} as cost_units
+    from {{ ref('int_priced_runs') }}
+    where tool_call_count > 0
+),
+
+calls as (
+    select
+        *,
+        {{ unnest_numbered('tool_calls', 'tool', 'tool_index') }}
+    from runs
+)
+
+select
+    event_ts,
+    agent_id as agent,
+    trace_id,
+    model,
+    provider,
+    tool.name as tool_name,
+    tool.ms as tool_ms,
+    cost_usd as estimated_cost_usd,
+    run_id,
+    tenant_id,
+    tool_index,
+    tool.is_error,
+    {{ from_units(whole_quotient('cost_units + tool_call_count - tool_index', 'tool_call_count')) }} as allocated_cost_usd,
+    window_start,
+    batch_id
+from calls

@@ -1,0 +1,60 @@
+models:
+  - name: agent_tool_calls
+    description: One row for each tool call of a kept run.
+    config:
+      access: public
+      contract: {enforced: true}
+    data_tests:
+      - unique_key: {arguments: {columns: [run_id, tool_index]}}
+    columns:
+      - name: event_ts
+        data_type: timestamp
+        description: '{{ doc("event_ts") }}'
+        constraints: [{type: not_null}]
+      - name: agent
+        data_type: string
+        description: '{{ doc("agent_id") }}'
+        constraints: [{type: not_null}]
+      - name: trace_id
+        data_type: string
+        description: '{{ doc("trace_id") }}'
+      - name: model
+        data_type: string
+        description: '{{ doc("model") }}'
+      - name: provider
+        data_type: string
+        description: '{{ doc("provider") }}'
+      - name: tool_name
+        data_type: string
+        description: The tool's name.
+        constraints: [{type: not_null}]
+      - name: tool_ms
+        data_type: bigint
+        description: How long the call took, in milliseconds.
+      - name: estimated_cost_usd
+        data_type: decimal(18, 12)
+        description: "The whole run's cost, repeated on each of its rows. Do not sum it: sum allocated_cost_usd."
+      - name: run_id
+        data_type: bigint
+        description: '{{ doc("run_id") }}'
+        constraints: [{type: not_null}]
+      - name: tenant_id
+        data_type: string
+        description: '{{ doc("tenant_id") }}'
+        constraints: [{type: not_null}]
+      - name: tool_index
+        data_type: bigint
+        description: The call's position in its run, from 1.
+        constraints: [{type: not_null}]
+      - name: is_error
+        data_type: boolean
+        description: Whether the call failed.
+      - name: allocated_cost_usd
+        data_type: decimal(18, 12)
+        description: The run's cost split evenly between its tool calls, so that it can be summed.
+      - name: window_start
+        data_type: timestamp
+        description: '{{ doc("window_start") }}'
+      - name: batch_id
+        data_type: bigint
+        description: '{{ doc("batch_id") }}'

@@ -1,0 +1,35 @@
+models:
+  - name: record_counts
+    description: One row for each stream and micro-batch, with what became of its records.
+    config:
+      access: public
+      contract: {enforced: true}
+    data_tests:
+      - unique_key: {arguments: {columns: [source, batch_id]}}
+    columns:
+      - name: source
+        data_type: string
+        description: '{{ doc("source") }}'
+        constraints: [{type: not_null}]
+      - name: loaded_at
+        data_type: timestamp
+        description: '{{ doc("loaded_at") }}'
+        constraints: [{type: not_null}]
+      - name: loaded
+        data_type: bigint
+        description: "Records loaded: the sum of the next four columns. For otlp, spans."
+      - name: kept
+        data_type: bigint
+        description: Records that count in the marts.
+      - name: filtered
+        data_type: bigint
+        description: Records left out for their status, action or age.
+      - name: duplicates
+        data_type: bigint
+        description: Later copies of a record or a run.
+      - name: rejected
+        data_type: bigint
+        description: Records that could not be read, or that conflict with an earlier one.
+      - name: batch_id
+        data_type: bigint
+        description: '{{ doc("batch_id") }}'

@@ -1,0 +1,35 @@
+models:
+  - name: rejected_records
+    description: One row for each rejected record. Its text stays in the warehouse.
+    config:
+      access: public
+      contract: {enforced: true}
+    data_tests:
+      - unique_key: {arguments: {columns: [record_id]}}
+    columns:
+      - name: source
+        data_type: string
+        description: '{{ doc("source") }}'
+        constraints: [{type: not_null}]
+      - name: file
+        data_type: string
+        description: The file's path when the record was loaded.
+        constraints: [{type: not_null}]
+      - name: line
+        data_type: bigint
+        description: The line on which the record starts, from 1.
+        constraints: [{type: not_null}]
+      - name: reason
+        data_type: string
+        description: Why the record was rejected. It names the field and quotes no value.
+        constraints: [{type: not_null}]
+      - name: loaded_at
+        data_type: timestamp
+        description: '{{ doc("loaded_at") }}'
+        constraints: [{type: not_null}]
+      - name: record_id
+        data_type: bigint
+        description: The record's row in the warehouse's raw table.
+      - name: batch_id
+        data_type: bigint
+        description: '{{ doc("batch_id") }}'

@@ -1,0 +1,15 @@
+sources:
+  - name: raw
+    description: What the loader appends. Each record keeps its original text, its file and its line.
+    tables:
+      - name: agent_runs
+        description: One row for each record in inbox/agent_runs/.
+        config: &freshness
+          loaded_at_field: loaded_at
+          freshness:
+            warn_after: {count: 1, period: hour}
+      - name: agent_traces
+        description: One row for each record in inbox/agent_traces/.
+        config: *freshness
+      - name: retention
+        description: One row for each prune, with its cutoff in UTC.

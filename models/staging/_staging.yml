@@ -1,0 +1,10 @@
+models:
+  - name: stg_agent_runs
+    description: One row for each record of the agent_runs stream, typed, with the reason if it is rejected.
+    columns: &record_key
+      - {name: record_id, data_tests: [unique]}
+  - name: stg_agent_traces
+    description: One row for each record of the agent_traces stream, under the same columns as stg_agent_runs.
+    columns: *record_key
+  - name: stg_retention
+    description: One row for each prune, with its cutoff.

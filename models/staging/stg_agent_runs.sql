@@ -1,0 +1,55 @@
+{{ config(materialized='incremental_batches', meta={'strategy': 'append'}) }}
+
+{% set text_fields = ['agent', 'trace_id', 'model', 'status', 'event_id', 'tenant_id', 'session_id', 'error_message'] %}
+{% set count_fields = ['input_tokens', 'output_tokens', 'cache_read_tokens', 'cache_write_tokens'] %}
+
+with records as (
+    {{ new_rows(source('raw', 'agent_runs')) }}
+),
+
+parsed as (
+    select
+        *,
+        {{ json_fields('payload', ['ts', 'latency_ms', 'cost_usd'] + text_fields + count_fields, ['tool_calls']) }} as doc
+    from records
+),
+
+typed as (
+    select
+        *,
+        {{ to_time('doc.ts') }} as event_ts,
+        coalesce({{ to_text('doc.tenant_id') }}, 'default') as tenant_id,
+        {{ to_text('doc.agent') }} as agent_id,
+        {{ to_text('doc.event_id') }} as event_id,
+        cast(null as string) as event_type,
+        {{ to_text('doc.trace_id') }} as trace_id,
+        {{ to_text('doc.session_id') }} as session_id,
+        lower({{ to_text('doc.model') }}) as model,
+        upper({{ to_text('doc.status') }}) as status,
+        {{ to_text('doc.error_message') }} as error_message,
+        {{ to_millis('doc.latency_ms') }} as latency_ms,
+        {{ to_count('doc.input_tokens') }} as input_tokens,
+        {{ to_count('doc.output_tokens') }} as output_tokens,
+        {{ to_count('doc.cache_read_tokens') }} as cache_read_tokens,
+        {{ to_count('doc.cache_write_tokens') }} as cache_write_tokens,
+        {{ to_dollars('doc.cost_usd') }} as reported_cost_usd,
+        {{ to_tool_calls('doc.tool_calls', 'tool_calls') }} as tool_calls
+    from parsed
+),
+
+checked as (
+    select
+        *,
+        case
+            {{ reject_bad_time('agent_runs', 'ts', 'event_ts') }}
+            when agent_id is null then 'agent is missing'
+            {{ reject_not_text(text_fields) }}
+            {% for field in count_fields %}{{ reject_unreadable(field, field, 'count') }} {% endfor %}
+            {{ reject_unreadable('latency_ms', 'latency_ms', 'millis') }}
+            {{ reject_unreadable('cost_usd', 'reported_cost_usd', 'dollars') }}
+            {{ reject_bad_tool_calls('tool_calls', 'tool_calls') }}
+        end as reject_reason
+    from typed
+)
+
+select {{ staged_columns() }} from checked

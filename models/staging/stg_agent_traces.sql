@@ -1,0 +1,60 @@
+{{ config(materialized='incremental_batches', meta={'strategy': 'append'}) }}
+
+{% set text_fields = [
+    'tenant_id', 'agent_id', 'action', 'event_id', 'event_type', 'trace_id', 'session_id', 'error_message'
+] %}
+{% set other_fields = ['timestamp', 'latency_ms', 'tokens_input', 'tokens_output', 'cost_usd'] %}
+
+with records as (
+    {{ new_rows(source('raw', 'agent_traces')) }}
+),
+
+parsed as (
+    select
+        *,
+        {{ json_fields('payload', text_fields + other_fields, ['tools_used']) }} as doc
+    from records
+),
+
+typed as (
+    select
+        *,
+        {{ to_time('doc.timestamp') }} as event_ts,
+        {{ to_text('doc.tenant_id') }} as tenant_id,
+        {{ to_text('doc.agent_id') }} as agent_id,
+        {{ to_text('doc.event_id') }} as event_id,
+        {{ to_text('doc.event_type') }} as event_type,
+        {{ to_text('doc.trace_id') }} as trace_id,
+        {{ to_text('doc.session_id') }} as session_id,
+        cast(null as string) as model,
+        upper({{ to_text('doc.action') }}) as status,
+        {{ to_text('doc.error_message') }} as error_message,
+        {{ to_millis('doc.latency_ms') }} as latency_ms,
+        {{ to_count('doc.tokens_input') }} as input_tokens,
+        {{ to_count('doc.tokens_output') }} as output_tokens,
+        cast(null as bigint) as cache_read_tokens,
+        cast(null as bigint) as cache_write_tokens,
+        {{ to_dollars('doc.cost_usd') }} as reported_cost_usd,
+        {{ to_tool_calls('doc.tools_used', 'tools_used') }} as tool_calls
+    from parsed
+),
+
+checked as (
+    select
+        *,
+        case
+            {{ reject_bad_time('agent_traces', 'timestamp', 'event_ts') }}
+            when tenant_id is null then 'tenant_id is missing'
+            when agent_id is null then 'agent_id is missing'
+            when status is null then 'action is missing'
+            {{ reject_not_text(text_fields) }}
+            {{ reject_unreadable('tokens_input', 'input_tokens', 'count') }}
+            {{ reject_unreadable('tokens_output', 'output_tokens', 'count') }}
+            {{ reject_unreadable('latency_ms', 'latency_ms', 'millis') }}
+            {{ reject_unreadable('cost_usd', 'reported_cost_usd', 'dollars') }}
+            {{ reject_bad_tool_calls('tools_used', 'tool_calls') }}
+        end as reject_reason
+    from typed
+)
+
+select {{ staged_columns() }} from checked

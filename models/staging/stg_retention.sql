@@ -1,0 +1,3 @@
+{{ config(materialized='ephemeral') }}
+
+select cutoff from {{ source('raw', 'retention') }}
