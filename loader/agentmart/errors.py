@@ -1,0 +1,20 @@
+"""Errors as users see them."""
+
+import errno
+import os
+
+
+class AgentmartError(Exception):
+    """A failure whose message names its cause and, where there is one, the fix."""
+
+
+def explain(error: BaseException) -> str:
+    """The message for an error, in plain words where the cause is a common one."""
+    text = str(error) or type(error).__name__
+    if isinstance(error, AgentmartError):
+        return text
+    if any(os.strerror(code) in text for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)):
+        return f"the disk is full. Nothing is lost: free some space and loading resumes ({text})"
+    if "Out of Memory" in text:
+        return f"the memory limit is too low. Raise AGENTMART_MEMORY_LIMIT ({text.splitlines()[0]})"
+    return text

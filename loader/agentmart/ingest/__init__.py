@@ -1,0 +1,1 @@
+"""From files in the inbox to raw rows, each exactly once."""

@@ -1,0 +1,67 @@
+"""Turns at the warehouse, which one process at a time may open.
+
+A process queues at the gate, takes the writer lock, and leaves the gate. The daemon looks at the gate between
+cycles and steps aside for whoever is there. The kernel drops a dead process's locks, so none goes stale.
+"""
+
+import fcntl
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO
+
+from agentmart.home import Home
+
+log = logging.getLogger("agentmart")
+
+
+def try_lock(home: Home, name: str) -> IO[bytes] | None:
+    """The lock, held until it is closed, or None if someone has it."""
+    folder = home.data / "locks"
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        file = stack.enter_context((folder / name).open("ab"))
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return None
+        stack.pop_all()
+        return file
+
+
+def is_held(home: Home, name: str) -> bool:
+    try:
+        with (home.data / "locks" / name).open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except FileNotFoundError:
+        return False
+    except BlockingIOError:
+        return True
+    return False
+
+
+def is_wanted(home: Home) -> bool:
+    """Whether another process is waiting for its turn."""
+    return is_held(home, "gate")
+
+
+@contextmanager
+def turn(home: Home, while_waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Waits for the warehouse and holds it. `while_waiting` is called often, and may raise to give up."""
+    announce_at: float | None = time.monotonic() + 3
+
+    def wait_for(name: str) -> IO[bytes]:
+        nonlocal announce_at
+        while not (lock := try_lock(home, name)):
+            if announce_at and time.monotonic() > announce_at:
+                log.info("waiting for another load or dbt command to finish")
+                announce_at = None
+            while_waiting()
+            time.sleep(0.02)
+        return lock
+
+    with wait_for("gate"):
+        writer = wait_for("writer")
+    with writer:
+        yield

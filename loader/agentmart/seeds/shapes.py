@@ -1,0 +1,51 @@
+"""The columns of each seed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from agentmart.seeds import cells
+
+Row = dict[str, str | None]
+
+
+@dataclass(frozen=True)
+class Shape:
+    columns: dict[str, Callable[[str], str]]
+    required: tuple[str, ...]  # Columns that the file must have.
+    filled: tuple[str, ...]  # Columns that each row must fill.
+    key: tuple[str, ...]  # No two rows may agree in all of these.
+    check: Callable[[list[tuple[int, Row]]], list[tuple[int, str]]] = lambda rows: []
+
+
+def _check_tiers(rows: list[tuple[int, Row]]) -> list[tuple[int, str]]:
+    based = {row["model"] for _, row in rows if not row["above_input_tokens"]}
+    message = "this is a long-context tier, but the model has no row with an empty above_input_tokens"
+    return [(line, message) for line, row in rows if row["model"] not in based]
+
+
+_PRICES = ("input_price_per_1k", "output_price_per_1k")
+
+SHAPES = {
+    "dim_models": Shape(
+        columns={
+            "model": str.lower,
+            "provider": cells.text,
+            **dict.fromkeys(_PRICES, cells.amount),
+            "valid_from": cells.day,
+            "cache_read_price_per_1k": cells.amount,
+            "cache_write_price_per_1k": cells.amount,
+            # A tier above 0 tokens is the base row.
+            "above_input_tokens": lambda cell: cells.count(cell).lstrip("0"),
+        },
+        required=("model", "provider", *_PRICES),
+        filled=("model", *_PRICES),
+        key=("model", "valid_from", "above_input_tokens"),
+        check=_check_tiers,
+    ),
+    "agent_definitions": Shape(
+        columns=dict.fromkeys(("agent_id", "agent_name", "tenant_id"), cells.text),
+        required=("agent_id", "agent_name"),
+        filled=("agent_id",),
+        key=("agent_id", "tenant_id"),
+    ),
+}

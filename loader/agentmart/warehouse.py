@@ -1,0 +1,151 @@
+"""Opens data/warehouse.duckdb, and defines the tables that the loader owns."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from agentmart.errors import AgentmartError
+from agentmart.home import STREAMS, Home
+from agentmart.sql import OFFLINE, Connection, literal, scalar
+
+FORMAT_VERSION = 1
+
+RAW_TABLE = """
+create table raw.{stream} (
+    batch_id bigint not null,
+    record_id bigint not null,               -- rises with batch, file and line, across all streams
+    loaded_at timestamp not null,
+    content_id bigint not null,
+    file varchar not null,
+    line bigint not null,
+    payload varchar using compression zstd,  -- null where there is a problem
+    problem varchar,                         -- why the record is not text that the models can read
+    bytes blob                               -- its bytes, in that case
+);
+"""
+
+SCHEMA = """
+create schema raw;
+create table raw.retention (cutoff timestamp not null);
+
+create schema state;
+create table state.format (version integer not null);
+create table state.streams (stream varchar, batch_id bigint, record_id bigint);
+create table state.contents (
+    content_id bigint, stream varchar, name varchar, head varchar, is_document boolean,
+    position bigint, newlines bigint, checksum bigint, tail_checksum bigint
+);
+create table state.files (
+    stream varchar, name varchar, inode ubigint, size bigint, mtime_ns bigint, ctime_ns bigint,
+    content_id bigint, unread bigint, problem varchar
+);
+create table state.models (name varchar, fingerprint varchar, build varchar, batch_id bigint, statements varchar);
+create table state.user_models (name varchar, build varchar, batch_id bigint, problem varchar);
+create table state.plan (plan varchar);
+
+-- The last good copy of each of the user's published models.
+create schema held;
+"""
+
+
+class NewerFormatError(AgentmartError):
+    """No retry can help: only an upgrade."""
+
+
+def config() -> dict[str, Any]:
+    """DuckDB's settings, for the loader and for dbt alike."""
+    return OFFLINE | {
+        "memory_limit": os.environ.get("AGENTMART_MEMORY_LIMIT", "1GB"),
+        "preserve_insertion_order": False,
+    }
+
+
+def is_prepared(con: Connection, home: Home) -> bool:
+    """Whether the loader's tables exist. Refuses a format that is newer than this code."""
+    try:
+        version = scalar(con, "select version from state.format")
+    except duckdb.CatalogException:
+        return False
+    if version > FORMAT_VERSION:
+        raise NewerFormatError(
+            f"{home.warehouse} has storage format {version}, and this agentmart reads format "
+            f"{FORMAT_VERSION}. Upgrade agentmart."
+        )
+    return True
+
+
+def prepare(con: Connection, home: Home) -> None:
+    """Readies a new connection, creating the loader's tables if need be."""
+    con.execute("set global TimeZone = 'UTC'; set enable_progress_bar = false")
+    if not is_prepared(con, home):
+        with transaction(con):
+            con.execute(SCHEMA + "".join(RAW_TABLE.format(stream=stream) for stream in STREAMS))
+            con.execute("insert into state.format values (?)", [FORMAT_VERSION])
+            con.execute("insert into state.streams select unnest(?), 0, 0", [list(STREAMS)])
+
+
+def connect(home: Home) -> Connection:
+    """Opens the warehouse. The caller must hold the turn."""
+    create(home)
+    con = duckdb.connect(home.warehouse, config=config())
+    try:
+        prepare(con, home)
+    except BaseException:
+        con.close()
+        raise
+    return con
+
+
+def create(home: Home) -> None:
+    """Makes an empty file if there is none, by rename: DuckDB cannot open one whose creation was cut short."""
+    if not home.warehouse.exists():
+        draft = home.data / "warehouse.new"
+        draft.unlink(missing_ok=True)
+        duckdb.connect(draft).close()
+        draft.chmod(0o600)  # Raw telemetry holds prompts.
+        draft.rename(home.warehouse)
+
+
+@contextmanager
+def transaction(con: Connection) -> Iterator[None]:
+    con.begin()
+    try:
+        yield
+    except BaseException:
+        with suppress(duckdb.Error):  # The first error is the one to report.
+            con.rollback()
+        raise
+    con.commit()
+
+
+def last_batches(con: Connection) -> dict[str, int]:
+    """For each stream, the last batch that held any of its records."""
+    return dict(con.execute("select stream, batch_id from state.streams").fetchall())
+
+
+def last_batch(con: Connection) -> int:
+    return max(last_batches(con).values())
+
+
+def copy(con: Connection, target: Path) -> None:
+    """Writes the whole warehouse to a new file, with no free blocks. `target` is overwritten."""
+    for leftover in (target, Path(f"{target}.wal")):
+        leftover.unlink(missing_ok=True)
+    con.execute(f"attach {literal(target)} as duplicate")
+    target.chmod(0o600)
+    # In order, because a cycle skips old rows by their position.
+    con.execute("set preserve_insertion_order = true; copy from database warehouse to duplicate")
+    con.execute("checkpoint duplicate; detach duplicate; set preserve_insertion_order = false")
+
+
+def sync(path: Path) -> None:
+    """Makes a file, or the names in a folder, survive a power cut."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
