@@ -1,0 +1,37 @@
+"""data/health.json: what the last writer knew, for commands that must not wait for the warehouse."""
+
+import json
+import os
+import time
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+
+from agentmart.home import Home
+
+
+@dataclass
+class Health:
+    updated_at: float = 0.0
+    error: str | None = None  # Why the last cycle failed.
+    backlog_files: int = 0
+    backlog_bytes: int = 0
+    behind_since: float | None = None  # Since when the inbox has held something unread.
+    file_problems: list[str] = field(default_factory=list)
+    model_problems: list[str] = field(default_factory=list)
+    pending: list[str] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, home: Home) -> "Health":
+        try:
+            return cls(**json.loads((home.data / "health.json").read_text()))
+        except (OSError, ValueError, TypeError):
+            return cls()
+
+    def write(self, home: Home) -> None:
+        """A failure to write, as on a full disk, shows in `status` as a silent daemon."""
+        self.updated_at = time.time()
+        draft = home.data / f"health.{os.getpid()}.tmp"
+        with suppress(OSError):
+            draft.write_text(json.dumps(asdict(self)))
+            draft.replace(home.data / "health.json")
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,81 @@
+"""The one-shot load, for the command line, cron and orchestrators."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from agentmart import locks, scaffold, warehouse
+from agentmart.errors import AgentmartError
+from agentmart.home import STREAMS, Home
+from agentmart.ingest import inbox
+from agentmart.ingest.inbox import Found
+from agentmart.ingest.tidy import KEEP, AfterLoad
+from agentmart.pipeline import Pipeline
+from agentmart.summary import Summary
+
+# A backfill updates the core marts after about this many records, which bounds the memory of each update.
+RECORDS_PER_UPDATE = 4_000_000
+
+Progress = Callable[[str, int, int], None]
+
+
+def initialize(home: Home) -> list[str]:
+    """Makes a home, with empty marts for BI tools to connect to. Returns the files it wrote."""
+    written = scaffold.create(home)
+    with locks.turn(home), closing(Pipeline(home)) as pipeline:
+        pipeline.update()
+        if pipeline.build_problem:
+            raise AgentmartError(pipeline.build_problem)
+    return written
+
+
+def load(
+    home: Home,
+    stream: str | None = None,
+    paths: Sequence[str | Path] = (),
+    after_load: AfterLoad = KEEP,
+    on_progress: Progress = lambda stage, done, total: None,
+) -> Summary:
+    """Loads what is new in the inbox, or else `paths` as `stream`, and updates every mart."""
+    named = _find(home, stream, paths)
+    with locks.turn(home.require()), closing(Pipeline(home)) as pipeline:
+        intake = pipeline.intake
+        first_batch = warehouse.last_batch(pipeline.connection())
+        if paths:
+            intake.offer(named)
+        else:
+            intake.scan()
+        total, loaded, waiting = intake.backlog[1], 0, 0
+        while intake.has_work:
+            on_progress("Reading files", total - intake.backlog[1], total)
+            count = intake.load_batch()
+            loaded, waiting = loaded + count, waiting + count
+            if waiting >= RECORDS_PER_UPDATE and intake.has_work:
+                on_progress("Updating marts", total - intake.backlog[1], total)
+                pipeline.transform(core_only=True)
+                waiting = 0
+        on_progress("Updating marts", total, total)
+        pipeline.update()
+        after_load.apply(home, intake.ledger)
+
+        health = pipeline.health()
+        health.write(home)
+        if not pipeline.plan:
+            raise AgentmartError(
+                "\n".join([*health.model_problems, f"{loaded:,} records are safely stored."])
+            )
+        summary = Summary.since(pipeline.connection(), first_batch)
+        summary.pending, summary.problems = health.pending, health.file_problems + health.model_problems
+        return summary
+
+
+def _find(home: Home, stream: str | None, paths: Sequence[str | Path]) -> list[Found]:
+    if bool(stream) != bool(paths) or (stream and stream not in STREAMS):
+        raise AgentmartError(
+            f"To load files by name, give both --stream ({', '.join(STREAMS)}) and their paths."
+        )
+    for path in paths:
+        if not (os.path.isfile(path) or os.path.isdir(path)):
+            raise AgentmartError(f"{path} is not a file or a folder.")
+    return [found for path in paths for found in inbox.walk(stream or "", home.locate(path))]

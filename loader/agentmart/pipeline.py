@@ -1,0 +1,133 @@
+"""One writer's hold on a home: takes in files, updates the models and publishes."""
+
+import time
+from contextlib import suppress
+
+import duckdb
+
+from agentmart import scaffold, seeds, warehouse
+from agentmart.errors import AgentmartError
+from agentmart.health import Health
+from agentmart.home import Home
+from agentmart.ingest.intake import Intake
+from agentmart.publish.publisher import Publisher
+from agentmart.sql import Connection
+from agentmart.transform import plan as plans
+from agentmart.transform import runner
+from agentmart.transform.project import Project
+
+# How long a project that failed to build is left alone, unless it changes.
+RETRY_SECONDS = 30
+
+
+class Pipeline:
+    """The caller holds the turn until `close`. After an error, close it and open another."""
+
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self._con: Connection | None = None
+        self._project = Project(home)
+        self._failed: tuple[str, float] = ("", 0.0)
+        self.build_problem: str | None = None
+        try:
+            scaffold.refresh(home)
+            scaffold.create_inbox(home)
+            self.publisher = Publisher(home)
+            if self.publisher.is_ahead_of(self.connection(), warehouse.last_batch(self.connection())):
+                discard_models(self.connection())
+            self.intake = Intake(home, self.connection)
+            self.plan = plans.read(self.connection())
+        except BaseException:
+            self.close()
+            raise
+
+    def connection(self) -> Connection:
+        if not self._con:
+            self._con = warehouse.connect(self.home)
+        return self._con
+
+    def close(self) -> None:
+        con, self._con = self._con, None
+        if con:
+            with suppress(duckdb.Error):  # What was committed is in the write-ahead log.
+                con.close()
+
+    def needs_build(self) -> bool:
+        fingerprint = self._project.fingerprint()
+        if self.plan and self.plan.fingerprint == fingerprint:
+            self.build_problem = None
+            return False
+        return fingerprint != self._failed[0] or time.monotonic() > self._failed[1]
+
+    def transform(self, core_only: bool) -> None:
+        """Brings the marts up to the last batch.
+
+        If the project has changed and does not build, the last plan that did is kept for as long as it is whole.
+        """
+        if self.needs_build():
+            self._build()
+        if self.plan:
+            plans.replay(self.connection(), self.plan, core_only)
+
+    def update(self, core_only: bool = False) -> None:
+        """Transforms and publishes."""
+        self.transform(core_only)
+        if not self.plan:
+            return
+        self.publisher.publish(self.connection(), self.plan.tables)
+        if not core_only and not self.build_problem and self._user_models_are_behind(self.plan):
+            self.close()
+            runner.build_users(self.home, self.plan.user_models)
+            self.plan = plans.read(self.connection())
+
+    def health(self) -> Health:
+        ledger = self.intake.ledger
+        troubled = [(name, ledger.files[stream, name]) for stream, name in sorted(ledger.troubled)]
+        failed = self.connection().execute(
+            "select name, problem from state.user_models where problem is not null"
+        )
+        published = self.plan.user_models if self.plan else []
+        models = [
+            f"the model {name} is withheld: {text}" for name, text in failed.fetchall() if name in published
+        ]
+        if self.build_problem:
+            effect = "The marts follow the last good seeds and models" if self.plan else "The marts wait"
+            models.insert(0, f"{self.build_problem}\n{effect} until this is fixed.")
+        files, size = self.intake.backlog
+        return Health(
+            backlog_files=files,
+            backlog_bytes=size,
+            file_problems=[f"cannot read {name}: {file.problem}" for name, file in troubled if file.problem],
+            model_problems=models,
+            pending=[
+                f"{name} ends in {file.unread:,} bytes that are not yet a whole JSON value"
+                for name, file in troubled
+                if file.unread
+            ],
+        )
+
+    def _build(self) -> None:
+        fingerprint = self._project.fingerprint()
+        try:
+            # Checked first: a build that stopped half way would void the last good plan.
+            for name in seeds.SHAPES:
+                seeds.read(self.home, name)
+            self.close()
+            runner.build_ours(self.home)
+            self.build_problem = None
+        except AgentmartError as error:
+            self.build_problem = str(error)
+            self._failed = (fingerprint, time.monotonic() + RETRY_SECONDS)
+        self.plan = plans.read(self.connection())
+
+    def _user_models_are_behind(self, plan: plans.Plan) -> bool:
+        if not plan.user_models:
+            return False
+        con = self.connection()
+        progress = dict(con.execute("select name, batch_id from state.user_models").fetchall())
+        return any(progress.get(name, -1) < warehouse.last_batch(con) for name in plan.user_models)
+
+
+def discard_models(con: Connection) -> None:
+    """Has every model built again from the raw data. Needed whenever raw rows are removed."""
+    con.execute("delete from state.models; delete from state.plan")

@@ -1,0 +1,1 @@
+"""From the warehouse to BI tools, which must never block the loader or be blocked by it."""

@@ -1,0 +1,121 @@
+"""Brings a spare published file up to date, and swaps it in. The work follows the change, not the history."""
+
+import glob
+import json
+from contextlib import suppress
+from pathlib import Path
+
+import duckdb
+
+from agentmart.home import Home
+from agentmart.publish import views
+from agentmart.publish.generations import Generations, is_unmodified
+from agentmart.sql import OLD_FORMAT, Connection, identifier, literal, scalar
+from agentmart.transform.plan import Table
+from agentmart.warehouse import transaction
+
+# For each table in a published file: the build it was copied from, and the last batch it holds.
+Versions = dict[str, tuple[str, int]]
+
+
+class Publisher:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self.generations = Generations(home.published)
+        self._known: dict[Path, Versions] = {}
+        self._views: tuple[object, str] = (None, "")
+
+    def publish(self, con: Connection, tables: list[Table]) -> None:
+        wanted = _versions(con, tables)
+        tables = [table for table in tables if table.name in wanted]
+        current = self.generations.current()
+        if not current or self._versions_in(con, current) != wanted:
+            self._swap(con, tables, wanted)
+        key = (tables, [build for build, _ in wanted.values()])
+        if key != self._views[0]:
+            columns = [(table, views.visible_columns(con, _source(table), table)) for table in tables]
+            self._views = (key, views.define(self._home, columns))
+        views.ensure(self._home, self._views[1])
+
+    def is_ahead_of(self, con: Connection, last_batch: int) -> bool:
+        """Whether the published file holds batches that the warehouse lacks, as after a restore."""
+        current = self.generations.current()
+        versions = self._versions_in(con, current) if current else {}
+        return any(batch > last_batch for _, batch in versions.values())
+
+    def _swap(self, con: Connection, tables: list[Table], wanted: Versions) -> None:
+        def is_usable(path: Path) -> bool:
+            # After a rebuild, a new file is as quick to fill as an old one, and smaller.
+            held = self._versions_in(con, path)
+            return all(_can_update(held.get(t.name), wanted[t.name]) for t in tables if t.is_ours)
+
+        generations = self.generations
+        try:
+            generations.prepare_draft(is_usable)
+            con.execute(f"attach {literal(generations.draft)} as draft ({OLD_FORMAT})")
+            with transaction(con):
+                _update(con, tables, wanted)
+            con.execute("checkpoint draft; detach draft")
+        except BaseException:
+            with suppress(duckdb.Error):
+                con.execute("detach database if exists draft")
+            generations.discard_draft()
+            raise
+        self._known = {path: versions for path, versions in self._known.items() if path.exists()}
+        self._known[generations.promote_draft()] = wanted
+
+    def _versions_in(self, con: Connection, path: Path) -> Versions:
+        """Empty for a file that cannot be trusted."""
+        if not is_unmodified(path):
+            return {}
+        if path not in self._known:
+            try:
+                text = scalar(con, "from read_duckdb(?, table_name = '_versions')", glob.escape(str(path)))
+            except duckdb.Error:
+                return {}
+            self._known[path] = _parse(text)
+        return self._known[path]
+
+
+def _parse(text: str) -> Versions:
+    return {name: (build, batch) for name, (build, batch) in json.loads(text).items()}
+
+
+def _versions(con: Connection, tables: list[Table]) -> Versions:
+    rows = con.execute(
+        "select name, build, batch_id from state.models "
+        "union all select name, build, 0 from state.user_models where build is not null"
+    ).fetchall()
+    stored = {name: (build, batch) for name, build, batch in rows}
+    return {table.name: stored[table.name] for table in tables if table.name in stored}
+
+
+def _can_update(held: tuple[str, int] | None, wanted: tuple[str, int]) -> bool:
+    return held is not None and held[0] == wanted[0] and held[1] <= wanted[1]
+
+
+def _source(table: Table) -> str:
+    return table.relation if table.is_ours else f"held.{identifier(table.name)}"
+
+
+def _update(con: Connection, tables: list[Table], wanted: Versions) -> None:
+    con.execute("create table if not exists draft._versions as select '{}' as versions")
+    held = _parse(scalar(con, "from draft._versions"))
+    for name in held.keys() - wanted.keys():
+        con.execute(f"drop table draft.{identifier(name)}")
+    for table in tables:
+        have = held.get(table.name)
+        if have == wanted[table.name]:
+            continue
+        copy, source = f"draft.{identifier(table.name)}", _source(table)
+        if not have or not _can_update(have, wanted[table.name]) or table.meta["strategy"] == "whole":
+            con.execute(f"create or replace table {copy} as from {source}")
+        elif table.meta["strategy"] == "append":
+            con.execute(f"insert into {copy} from {source} where batch_id > {have[1]}")
+        else:
+            key = ", ".join(table.meta["key"])
+            changed = f"({key}) in (select {key} from {table.meta['changes']} where batch_id > {have[1]})"
+            con.execute(
+                f"delete from {copy} where {changed}; insert into {copy} from {source} where {changed}"
+            )
+    con.execute("update draft._versions set versions = ?", [json.dumps(wanted)])

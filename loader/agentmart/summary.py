@@ -1,0 +1,55 @@
+"""What became of the records that a load or the daemon took in."""
+
+from dataclasses import dataclass, field
+
+from agentmart.sql import Connection, records
+
+OUTCOMES = ("loaded", "kept", "filtered", "duplicates", "rejected")
+
+
+def record_counts(con: Connection, where: str = "true") -> dict[str, int]:
+    totals = ", ".join(f"coalesce(sum({name}), 0) as {name}" for name in OUTCOMES)
+    return records(con, f"select {totals} from record_counts where {where}")[0]
+
+
+@dataclass
+class Cause:
+    reason: str
+    count: int
+    file: str  # The first record that was rejected for this reason.
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.count:,} rejected: {self.reason} (first at {self.file} line {self.line})"
+
+
+def rejection_causes(con: Connection, where: str = "true") -> list[Cause]:
+    rows = con.execute(
+        "select reason, count(*), arg_min(file, record_id), arg_min(line, record_id) "
+        f"from rejected_records where {where} group by reason order by 2 desc, 1"
+    )
+    return [Cause(*row) for row in rows.fetchall()]
+
+
+@dataclass
+class Summary:
+    records: dict[str, int] = field(default_factory=lambda: dict.fromkeys(OUTCOMES, 0))
+    causes: list[Cause] = field(default_factory=list)
+    pending: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # Files that cannot be read, and models that failed.
+
+    @classmethod
+    def since(cls, con: Connection, batch_id: int) -> "Summary":
+        where = f"batch_id > {batch_id}"
+        return cls(record_counts(con, where), rejection_causes(con, where))
+
+    def details(self) -> list[str]:
+        return [*map(str, self.causes), *(f"pending: {line}" for line in self.pending)]
+
+    def __str__(self) -> str:
+        return describe_counts(self.records)
+
+
+def describe_counts(counts: dict[str, int]) -> str:
+    outcomes = "{kept:,} kept, {filtered:,} filtered, {duplicates:,} duplicate, {rejected:,} rejected"
+    return ("{loaded:,} records loaded: " + outcomes).format(**counts)

@@ -1,0 +1,1 @@
+"""From raw rows to marts: dbt, and the replay of what it compiled."""

@@ -1,0 +1,70 @@
+"""Decides, at the end of a dbt command, what may be trusted and published."""
+
+from typing import Any
+
+from agentmart import seeds
+from agentmart.home import Home
+from agentmart.publish.publisher import Publisher
+from agentmart.sql import Connection, identifier, scalar
+from agentmart.transform import plan as plans
+from agentmart.warehouse import last_batch, transaction
+
+_FAILED = ("error", "fail", "skipped", "runtime error")
+
+
+def finish(con: Connection, home: Home, fingerprint: str, build: dict[str, Any]) -> str:
+    """`build` is what the finish_build macro sends. Returns a line for dbt's log."""
+    nodes, outcomes = build["nodes"], build["outcomes"]
+    ours = {id_ for id_, node in nodes.items() if node["materialized"] == plans.OURS}
+    built = {
+        o["id"] for o in outcomes if o["status"] == "success" and "UNCHANGED" not in (o["message"] or "")
+    }
+    failures: dict[str, str] = {}
+    with transaction(con):
+        for outcome in (o for o in outcomes if o["status"] in _FAILED):
+            # A test that also reads one of the user's models is that model's test.
+            theirs = [id_ for id_ in outcome["tested"] if id_ in nodes and id_ not in ours]
+            for id_ in theirs or outcome["tested"] or [outcome["id"]]:
+                cause = outcome["message"] or "skipped after an earlier failure"
+                failures.setdefault(id_, f"{outcome['id']}: {cause}")
+                if id_ in ours and outcome["status"] == "fail":
+                    # What failed a test is built again from the raw data before anything is published.
+                    con.execute("delete from state.models where name = ?", [nodes[id_]["name"]])
+                    con.execute("delete from state.plan")
+        if ours & failures.keys() or not _seeds_are_current(con, home):
+            return "Not published: the build failed, or a seed has changed since it was built."
+        if ours <= built:
+            plans.save(con, plans.make(con, fingerprint, nodes))
+            con.execute("update state.user_models set batch_id = -1")
+        plan = plans.read(con)
+        last = last_batch(con)
+        if not plan or scalar(con, "select count(*) from state.models where batch_id < ?", last):
+            return "Not published: this build left some of agentmart's models behind."
+        plan.tables = plans.published_tables(nodes)
+        plans.save(con, plan)
+        for id_, node in nodes.items():
+            if node["name"] in plan.user_models and id_ in built | failures.keys():
+                _hold(con, node, build["id"], last, failures.get(id_))
+    Publisher(home).publish(con, plan.tables)
+    return f"Published to {home.bi}"
+
+
+def _seeds_are_current(con: Connection, home: Home) -> bool:
+    stored = dict(con.execute("select name, fingerprint from state.models").fetchall())
+    try:
+        return all(stored.get(name) == seeds.read(home, name).fingerprint for name in seeds.SHAPES)
+    except seeds.SeedError:
+        return False
+
+
+def _hold(con: Connection, node: dict[str, Any], build: str, batch: int, problem: str | None) -> None:
+    """Keeps a copy of a user's model that succeeded, so that a later failure leaves this one published."""
+    name = node["name"]
+    kept = scalar(con, "select max(build) from state.user_models where name = ?", name)
+    if not problem:
+        con.execute(f"create or replace table held.{identifier(name)} as from {node['relation']}")
+    con.execute("delete from state.user_models where name = ?", [name])
+    con.execute(
+        "insert into state.user_models values (?, ?, ?, ?)",
+        [name, kept if problem else build, batch, problem],
+    )

@@ -1,0 +1,123 @@
+"""The statements that dbt compiled for our models, and their replay.
+
+A dbt command costs seconds. While the project is unchanged, a cycle runs the same statements again without it.
+"""
+
+import json
+from dataclasses import asdict, dataclass
+from functools import cache
+from graphlib import TopologicalSorter
+from typing import Any
+
+import duckdb
+
+from agentmart.home import STREAMS
+from agentmart.sql import Connection
+from agentmart.warehouse import last_batches, transaction
+
+OURS = "incremental_batches"
+
+
+@dataclass
+class Step:
+    name: str
+    statements: list[str]
+    streams: list[str]  # The step has nothing to do until one of these has new records.
+    is_core: bool
+
+
+@dataclass
+class Table:
+    """A model to publish. For ours, `meta` says which rows a batch changes."""
+
+    name: str
+    relation: str
+    description: str
+    columns: dict[str, str]
+    meta: dict[str, Any]
+    is_ours: bool
+
+
+@dataclass
+class Plan:
+    fingerprint: str
+    steps: list[Step]
+    tables: list[Table]
+
+    @property
+    def user_models(self) -> list[str]:
+        return [table.name for table in self.tables if not table.is_ours]
+
+
+def make(con: Connection, fingerprint: str, nodes: dict[str, dict[str, Any]]) -> Plan:
+    """The plan for dbt's model `nodes`, all of ours having just been built."""
+    statements = dict(con.execute("select name, statements from state.models").fetchall())
+    graph = {id_: node["parents"] for id_, node in nodes.items()}
+    order = [id_ for id_ in TopologicalSorter(graph).static_order() if id_ in nodes]
+    lineage: dict[str, set[str]] = {}
+    for id_ in order:
+        lineage[id_] = {id_}.union(*(lineage.get(parent, {parent}) for parent in graph[id_]))
+    core = set().union(*(lineage[id_] for id_ in order if nodes[id_]["meta"].get("core")))
+    steps = [
+        Step(
+            nodes[id_]["name"],
+            json.loads(statements[nodes[id_]["name"]]),
+            [stream for stream in STREAMS if any(up.endswith(f".raw.{stream}") for up in lineage[id_])],
+            id_ in core,
+        )
+        for id_ in order
+        if nodes[id_]["materialized"] == OURS
+    ]
+    return Plan(fingerprint, steps, published_tables(nodes))
+
+
+def published_tables(nodes: dict[str, dict[str, Any]]) -> list[Table]:
+    return [
+        Table(n["name"], n["relation"], n["description"], n["columns"], n["meta"], n["materialized"] == OURS)
+        for n in sorted(nodes.values(), key=lambda node: node["name"])
+        if n["meta"].get("publish") and n["relation"]
+    ]
+
+
+def save(con: Connection, plan: Plan) -> None:
+    con.execute("delete from state.plan")
+    con.execute("insert into state.plan values (?)", [json.dumps(asdict(plan))])
+
+
+def read(con: Connection) -> Plan | None:
+    """The stored plan. There is none from the moment a model is rebuilt until a whole build succeeds."""
+    for (text,) in con.execute("from state.plan").fetchall():
+        plan = json.loads(text)
+        return Plan(
+            plan["fingerprint"], [Step(**s) for s in plan["steps"]], [Table(**t) for t in plan["tables"]]
+        )
+    return None
+
+
+def replay(con: Connection, plan: Plan, core_only: bool) -> None:
+    """Brings the models up to the last batch, in one transaction."""
+    latest = last_batches(con)
+    last = max(latest.values())
+    progress = dict(con.execute("select name, batch_id from state.models").fetchall())
+    behind = [step for step in plan.steps if progress[step.name] < last and (step.is_core or not core_only)]
+    if not behind:
+        return
+    with transaction(con):
+        current = None
+        for step in behind:
+            done = progress[step.name]
+            if any(latest[stream] > done for stream in step.streams):
+                if done != current:
+                    con.execute(
+                        f"set variable done_batch = {done}::bigint; set variable last_batch = {last}::bigint"
+                    )
+                    current = done
+                for statement in step.statements:
+                    con.execute(_parsed(statement))
+        names = [step.name for step in behind]
+        con.execute("update state.models set batch_id = ? where list_contains(?, name)", [last, names])
+
+
+@cache
+def _parsed(statement: str) -> duckdb.Statement:
+    return duckdb.extract_statements(statement)[0]

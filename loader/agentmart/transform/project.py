@@ -1,0 +1,47 @@
+"""Tells when the dbt project in a home has changed: its models, macros, seeds or vars."""
+
+import hashlib
+import os
+import re
+
+from agentmart import __version__
+from agentmart.home import Home
+
+_WATCHED = ("dbt_project.yml", "profiles.yml", ".agentmart", "models", "macros", "seeds")
+_SUFFIXES = (".sql", ".yml", ".yaml", ".md", ".csv", ".py")
+_ENV_VAR = re.compile(rb"""env_var\(\s*\\?['"]+(\w+)""")
+
+
+class Project:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._files: list[tuple[str, int, int]] = []
+        self._fingerprint = ""
+
+    def fingerprint(self) -> str:
+        """A digest of the files and of the environment variables they read. Cheap while nothing changes."""
+        files = [file for name in _WATCHED for file in _stat_all(f"{self._home.root}/{name}")]
+        if files != self._files:
+            digest = hashlib.sha256(__version__.encode())
+            for path, _, _ in files:
+                with open(path, "rb") as file:
+                    text = file.read()
+                values = [os.environ.get(name.decode()) for name in _ENV_VAR.findall(text)]
+                digest.update(repr((self._home.name_of(path), values, len(text))).encode() + text)
+            self._files, self._fingerprint = files, digest.hexdigest()
+        return self._fingerprint
+
+    def changed_between(self, start: float, end: float) -> bool:
+        """Whether a file, as last fingerprinted, was changed between two times."""
+        return any(start < changed / 1e9 <= end for _, changed, _ in self._files)
+
+
+def _stat_all(path: str) -> list[tuple[str, int, int]]:
+    try:
+        if path.endswith(_SUFFIXES):
+            stat = os.stat(path)
+            return [(path, stat.st_ctime_ns, stat.st_size)]
+        names = sorted(name for name in os.listdir(path) if not name.startswith((".", "~")))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    return [file for name in names for file in _stat_all(f"{path}/{name}")]

@@ -1,0 +1,45 @@
+"""Runs dbt in this process, for a loader that holds the turn and has closed the warehouse."""
+
+from typing import Any
+
+from agentmart.errors import AgentmartError, explain
+from agentmart.home import Home
+from agentmart.transform.plan import OURS
+
+_OUR_MODELS = f"config.materialized:{OURS}"
+
+
+def build_ours(home: Home) -> None:
+    """Builds our seeds and models. Their tests read all of history, so they are left to `dbt build`."""
+    tests = ["--exclude-resource-type", "test", "--exclude-resource-type", "unit_test"]
+    for result in _build(home, "--select", f"+{_OUR_MODELS}", *tests):
+        if result.status == "error":
+            raise AgentmartError(
+                f"dbt could not build {result.node.name}: {explain(Exception(result.message))}"
+            )
+
+
+def build_users(home: Home, names: list[str]) -> None:
+    """Builds and tests the user's published models. The warehouse records the ones that fail."""
+    selected = [f"+{name}" for name in names]
+    _build(home, "--select", *selected, "--exclude", f"+{_OUR_MODELS}", "--indirect-selection", "cautious")
+
+
+def _build(home: Home, *arguments: str) -> list[Any]:
+    # dbt takes over a second to import, and most cycles do without it.
+    from dbt.cli.main import dbtRunner
+
+    from agentmart.transform import plugin
+
+    folders = ["--project-dir", str(home.root), "--profiles-dir", str(home.root)]
+    quiet = ["--log-level", "none", "--log-level-file", "info", "--no-write-json"]
+    plugin.borrowed.add(home)
+    try:
+        result = dbtRunner().invoke(["build", *folders, "--target", "duckdb", *quiet, *arguments])
+    finally:
+        plugin.borrowed.discard(home)
+    if result.exception and not isinstance(result.exception, Exception):
+        raise result.exception  # dbtRunner also catches Ctrl-C.
+    if result.exception:
+        raise AgentmartError(f"dbt could not run: {explain(result.exception)}")
+    return list(result.result)
