@@ -1,0 +1,3 @@
+from agentmart.cli import main
+
+main()

@@ -1,0 +1,152 @@
+"""Commands that bring data in: init, load and watch."""
+
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import click
+
+from agentmart.cli import logs
+from agentmart.cli.app import main, with_home
+from agentmart.cli.output import note, say
+from agentmart.home import STREAMS, Home
+
+
+def _after_load_options(command: Callable[..., None]) -> Callable[..., None]:
+    action = click.option(
+        "--after-load",
+        type=click.Choice(["keep", "archive", "delete"]),
+        default="keep",
+        envvar="AGENTMART_AFTER_LOAD",
+        show_default=True,
+        show_envvar=True,
+        help="What to do with an inbox file once it is safely loaded.",
+    )
+    quiet = click.option(
+        "--quiet-for",
+        type=click.FloatRange(0),
+        default=600,
+        metavar="SECONDS",
+        show_default=True,
+        help="Archive or delete only files unchanged for this long.",
+    )
+    return action(quiet(command))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Draws on a terminal only."""
+    if not sys.stderr.isatty():
+        yield lambda stage, done, total: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        "{task.description}",
+        progress.BarColumn(),
+        progress.DownloadColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total + 1)
+
+
+@main.command()
+@with_home
+def init(home: Home) -> None:
+    """Make a home. Nothing that exists is overwritten.
+
+    \b
+    Example:
+      agentmart init --home /srv/agentmart
+    """
+    from agentmart.load import initialize
+
+    written = initialize(home)
+    say(f"{home.root} is ready" + (f": wrote {', '.join(written)}." if written else ", and lacked nothing."))
+    say(
+        f"Put JSON files in {', '.join(f'inbox/{stream}/' for stream in STREAMS)}, then run `agentmart load`."
+    )
+
+
+@main.command()
+@click.argument("paths", nargs=-1, type=click.Path())
+@click.option("--stream", type=click.Choice(STREAMS), help="Load PATHS as this stream, and not the inbox.")
+@click.option("--strict", is_flag=True, help="Exit non-zero if any record is rejected.")
+@_after_load_options
+@with_home
+def load(
+    home: Home, paths: tuple[str, ...], stream: str | None, strict: bool, after_load: Any, quiet_for: float
+) -> None:
+    """Load what is new in the inbox, update the marts, and exit.
+
+    \b
+    Examples:
+      agentmart load
+      agentmart load --stream agent_runs old-logs/ extra.jsonl.gz
+    """
+    from agentmart.ingest.tidy import AfterLoad
+    from agentmart.load import load as run
+
+    with progress_bar() as on_progress:
+        summary = run(home, stream, paths, AfterLoad(after_load, quiet_for), on_progress)
+    note(summary)
+    for line in summary.details():
+        note(f"  {line}")
+    for problem in summary.problems:
+        note(f"Error: {problem}")
+    if summary.problems or (strict and summary.records["rejected"]):
+        sys.exit(1)
+
+
+@main.command()
+@click.option(
+    "--poll", is_flag=True, help="Scan the inbox every second, for mounts that send no file events."
+)
+@click.option(
+    "--interval",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="Load on this schedule only.",
+)
+@click.option("--log-format", type=click.Choice(["plain", "json"]), default="plain", show_default=True)
+@click.option(
+    "--metrics-port", type=click.IntRange(1, 65535), metavar="PORT", help="Serve Prometheus metrics."
+)
+@click.option("--metrics-host", default="127.0.0.1", show_default=True, help="The address to serve them on.")
+@_after_load_options
+@with_home
+def watch(home: Home, log_format: str, metrics_port: int | None, metrics_host: str, **options: Any) -> None:
+    """Keep loading as files arrive. The first signal finishes the cycle; a second stops at once.
+
+    \b
+    Examples:
+      agentmart watch
+      agentmart watch --interval 60 --log-format json --metrics-port 9464
+    """
+    from agentmart.daemon.loop import Daemon, Options
+    from agentmart.ingest.tidy import AfterLoad
+
+    logs.configure(log_format)
+    after_load = AfterLoad(options["after_load"], options["quiet_for"])
+    daemon = Daemon(home, Options(options["poll"], options["interval"], after_load))
+
+    def handle_with(handler: Any) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, handler)
+
+    def finish(*_: object) -> None:
+        handle_with(signal.SIG_DFL)
+        daemon.stop()
+
+    handle_with(finish)
+    with daemon.claim(), ExitStack() as stack:
+        if metrics_port:
+            from agentmart.daemon import metrics
+
+            stack.enter_context(metrics.serve(home, daemon, metrics_host, metrics_port))
+        daemon.run()

@@ -1,0 +1,107 @@
+"""Commands that read: status, query and rejects."""
+
+import sys
+from itertools import chain
+
+import click
+
+from agentmart.cli.app import format_option, main, with_home
+from agentmart.cli.output import say, show, to_json
+from agentmart.home import Home
+
+
+@main.command()
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option("--check", is_flag=True, help="Exit non-zero if loading is failing or the backlog is stale.")
+@click.option(
+    "--stale-after", default=300.0, metavar="SECONDS", show_default=True, help="When a backlog is stale."
+)
+@with_home
+def status(home: Home, as_json: bool, check: bool, stale_after: float) -> None:
+    """Show freshness, backlog, record counts, and what needs attention.
+
+    \b
+    Example:
+      agentmart status --check || echo "agentmart needs attention"
+    """
+    from agentmart.status import status as read
+    from agentmart.summary import describe_counts
+
+    state = read(home, stale_after)
+    if as_json:
+        say(to_json(state, indent=2))
+    else:
+        fresh, backlog = state["freshness"], state["backlog"]
+        lines = [
+            ("home", state["home"]),
+            ("daemon", state["daemon"]),
+            ("last event", fresh["last_event_at"] or "none"),
+            (
+                "last load",
+                "{last_loaded_at} ({seconds_since_load:,.0f} s ago)".format(**fresh)
+                if fresh["last_loaded_at"]
+                else "none",
+            ),
+            ("backlog", "{files:,} files, {bytes:,} bytes".format(**backlog) if backlog["files"] else "none"),
+            ("records", describe_counts(state["records"])),
+            *(("pending", line) for line in state["pending"]),
+            *(("attention", line) for line in state["attention"] or ["nothing"]),
+        ]
+        for label, text in lines:
+            say(f"{label:<12}{text}")
+    if check and not state["ok"]:
+        sys.exit(1)
+
+
+@main.command()
+@click.argument("sql")
+@format_option
+@with_home
+def query(home: Home, sql: str, form: str) -> None:
+    """Run SQL on the marts, read-only.
+
+    \b
+    Examples:
+      agentmart query "show tables"
+      agentmart query "select agent_id, sum(cost_usd) from agent_runs group by all" --format csv
+    """
+    from agentmart import marts
+
+    if not sql.strip():
+        raise click.UsageError("SQL is empty.")
+    with marts.connect(home) as con:
+        con.execute(sql)
+        columns = [column[0] for column in con.description or ()]
+        first = con.fetchmany(10_000)  # An error should come before any output.
+        show(columns, chain(first, chain.from_iterable(iter(lambda: con.fetchmany(10_000), []))), form)
+
+
+@main.command()
+@click.option(
+    "--limit",
+    type=click.IntRange(0),
+    help="Show the latest N. Default: 50 in a table, else all.",
+    metavar="N",
+)
+@format_option
+@with_home
+def rejects(home: Home, limit: int | None, form: str) -> None:
+    """Show rejected records with their original text.
+
+    \b
+    Example:
+      agentmart rejects --format json > rejects.json
+    """
+    from agentmart.rejects import COLUMNS
+    from agentmart.rejects import rejects as read
+
+    rows = read(home, 50 if limit is None and form == "table" else limit)
+    if form != "table":
+        show(COLUMNS, rows, form)
+        return
+    for _, file, line, reason, _, text in rows:
+        say(f"{file} line {line}: {reason}\n    {text[:2000]}{'...' * (len(text) > 2000)}")
+    if not rows:
+        say("No rejected records.")
+    elif limit is None and len(rows) == 50:
+        say("These are the latest 50. Use --limit for more.")

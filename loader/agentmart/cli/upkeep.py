@@ -1,0 +1,87 @@
+"""Commands that look after the data: export, prune, forget and backup."""
+
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from agentmart.cli.app import main, with_home
+from agentmart.cli.output import say
+from agentmart.home import Home
+
+
+@main.command()
+@click.argument("path", type=click.Path(path_type=Path))
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["duckdb", "parquet"]),
+    help="Default: parquet for a folder, else duckdb.",
+)
+@with_home
+def export(home: Home, path: Path, form: str | None) -> None:
+    """Write the marts as one plain DuckDB file, or as a folder of Parquet files.
+
+    \b
+    Examples:
+      agentmart export marts.duckdb
+      agentmart export marts/ --format parquet
+    """
+    from agentmart.publish.export import export as run
+
+    names = run(home, path, parquet=form == "parquet" if form else path.is_dir() or path.suffix == ".parquet")
+    say(f"Wrote {len(names)} tables to {path}.")
+
+
+@main.command()
+@click.option(
+    "--before",
+    type=click.DateTime(["%Y-%m-%d"]),
+    required=True,
+    metavar="YYYY-MM-DD",
+    help="The first day to keep, in the reporting time zone.",
+)
+@click.option("--dry-run", is_flag=True, help="Only say how much would go.")
+@with_home
+def prune(home: Home, before: datetime, dry_run: bool) -> None:
+    """Remove old records for good, and give their space back.
+
+    \b
+    Example:
+      agentmart prune --before 2026-01-01 --dry-run
+    """
+    from agentmart.retention import prune as run
+
+    count = run(home, before.date(), dry_run)
+    say(f"{'Would remove' if dry_run else 'Removed'} {count:,} records from before {before.date()}.")
+
+
+@main.command()
+@click.argument("path", type=click.Path())
+@with_home
+def forget(home: Home, path: str) -> None:
+    """Undo the load of a file, or of a folder's files.
+
+    \b
+    Example:
+      agentmart forget inbox/agent_runs/staging-by-mistake.jsonl
+    """
+    from agentmart.retention import forget as run
+
+    say(f"Forgot {run(home, path):,} records. A file left in the inbox is loaded again only if it changes.")
+
+
+@main.command()
+@click.argument("path", type=click.Path(path_type=Path))
+@with_home
+def backup(home: Home, path: Path) -> None:
+    """Copy the warehouse, seeds and project to a new folder, which is itself a home.
+
+    \b
+    Example:
+      agentmart backup /backups/agentmart-monday
+    """
+    from agentmart.backup import backup as run
+
+    run(home, path)
+    say(f"Backed up to {path}.")

@@ -1,0 +1,1 @@
+"""`agentmart watch`: the loader as a service."""

@@ -1,0 +1,208 @@
+"""The daemon's cycle, and its recovery from errors."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+
+from agentmart import locks, scaffold, warehouse
+from agentmart.daemon.events import Changes
+from agentmart.errors import AgentmartError, explain
+from agentmart.health import Health
+from agentmart.home import Home
+from agentmart.ingest.tidy import KEEP, AfterLoad
+from agentmart.pipeline import Pipeline
+from agentmart.summary import Summary
+
+log = logging.getLogger("agentmart")
+
+IDLE_WAKE_SECONDS = 0.2  # How soon an idle daemon notices a signal, or a process at the gate.
+CHORE_SECONDS = 2  # How often it looks for an edited project, and reports its health.
+LAG_SECONDS = 30  # How far the other marts may follow the core ones under continuous load.
+MAX_BACKOFF_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Options:
+    poll: bool = False
+    interval: float | None = None
+    after_load: AfterLoad = KEEP
+
+
+class _Stopped(Exception):
+    pass
+
+
+class Daemon:
+    def __init__(self, home: Home, options: Options) -> None:
+        self._home = home.require()
+        self._options = options
+        self._changes = Changes(home)
+        self._has_events = False
+        self._health = Health()
+        self._next_scan = 0.0
+        self._backoff = 0.0
+        self._stopping = False
+        self.cycles = 0
+        self.errors = 0
+        self.last_cycle_seconds = 0.0
+
+    @contextmanager
+    def claim(self) -> Iterator[None]:
+        """Makes this the home's one daemon. `run` belongs inside."""
+        # `status` holds this lock for an instant when it looks at it.
+        for _ in range(10):
+            if lock := locks.try_lock(self._home, "daemon"):
+                break
+            time.sleep(0.02)
+        else:
+            raise AgentmartError(f"Another `agentmart watch` is already running in {self._home.root}.")
+        with lock:
+            yield
+
+    def stop(self) -> None:
+        """Has `run` finish its cycle and return. Takes no lock, so a signal handler may call it."""
+        self._stopping = True
+
+    def run(self) -> None:
+        scaffold.create_inbox(self._home)
+        self._health.write(self._home)
+        # Watch first and scan after, so that no file falls between the two.
+        self._has_events = not (self._options.poll or self._options.interval) and self._changes.start()
+        log.info("watching %s", self._home.inbox)
+        try:
+            while not self._stopping:
+                try:
+                    with (
+                        locks.turn(self._home, self._while_waiting),
+                        closing(Pipeline(self._home)) as pipeline,
+                    ):
+                        self._serve(pipeline)
+                except _Stopped:
+                    break
+                except warehouse.NewerFormatError:
+                    raise
+                except Exception as error:
+                    self._back_off(error)
+        finally:
+            self._changes.stop()
+        log.info("stopped")
+
+    def _serve(self, pipeline: Pipeline) -> None:
+        """Runs cycles until told to stop, or until another process wants the warehouse."""
+        intake = pipeline.intake
+        reported = warehouse.last_batch(pipeline.connection())
+        if not self._options.interval:
+            self._next_scan = 0
+        others = _Others()
+        is_first, next_chores = True, 0.0
+        while True:
+            self._look(pipeline)
+            started = time.monotonic()
+            chores = started >= next_chores
+            if intake.has_work:
+                self._health.behind_since = self._health.behind_since or time.time()
+            if (intake.has_work and intake.load_batch()) or is_first or (chores and pipeline.needs_build()):
+                pipeline.update(core_only=True)
+                others.fall_behind()
+                self.cycles += 1
+                self.last_cycle_seconds = time.monotonic() - started
+            if not intake.has_work:
+                self._health.behind_since = None
+
+            is_last = self._stopping
+            is_drained = bool(self._options.interval or is_first) and not intake.has_work
+            if others.are_due(at_once=is_last or is_drained):
+                with others.catching_up():
+                    pipeline.update()
+                reported = self._log_summary(pipeline, reported)
+                chores = True
+            if chores:
+                pipeline.publisher.generations.trim()
+                self._report(pipeline.health())
+                next_chores = time.monotonic() + CHORE_SECONDS
+            if is_last or locks.is_wanted(self._home):
+                return
+            is_first = False
+            if not intake.has_work:
+                self._changes.arrived.wait(min(IDLE_WAKE_SECONDS, max(0, self._next_scan - time.monotonic())))
+
+    def _look(self, pipeline: Pipeline) -> None:
+        paths = self._changes.take()
+        started = time.monotonic()
+        if paths is not None and started < self._next_scan:
+            for path in paths:
+                pipeline.intake.notice(path)
+            return
+        self._options.after_load.apply(self._home, pipeline.intake.ledger)
+        pipeline.intake.scan()
+        # Scans of a large inbox are spaced out so that they stay a small share of the time.
+        spent = time.monotonic() - started
+        pause = max(10, 300 * spent) if self._has_events else max(1, 10 * spent)
+        self._next_scan = started + (self._options.interval or pause)
+
+    def _log_summary(self, pipeline: Pipeline, since: int) -> int:
+        if not pipeline.plan:
+            return since
+        summary = Summary.since(pipeline.connection(), since)
+        if summary.records["loaded"]:
+            log.info("%s", summary, extra={"fields": summary.records})
+        for cause in summary.causes:
+            log.warning("%s", cause)
+        return warehouse.last_batch(pipeline.connection())
+
+    def _report(self, health: Health) -> None:
+        known = {*self._health.file_problems, *self._health.model_problems}
+        for problem in (*health.file_problems, *health.model_problems):
+            if problem not in known:
+                log.error("%s", problem)
+        if self._health.error:
+            log.info("recovered")
+        self._health, self._backoff = replace(health, behind_since=self._health.behind_since), 0
+        self._health.write(self._home)
+
+    def _while_waiting(self) -> None:
+        if self._stopping:
+            raise _Stopped
+        if time.time() - self._health.updated_at > CHORE_SECONDS:
+            if self._changes.arrived.is_set():
+                self._health.behind_since = self._health.behind_since or time.time()
+            self._health.write(self._home)
+
+    def _back_off(self, error: Exception) -> None:
+        self.errors += 1
+        self._backoff = min(2 * self._backoff or 0.5, MAX_BACKOFF_SECONDS)
+        self._next_scan = 0
+        self._health.error = explain(error)
+        self._health.write(self._home)
+        log.error("the cycle failed, and is tried again in %g s: %s", self._backoff, self._health.error)
+        until = time.monotonic() + self._backoff
+        while not self._stopping and time.monotonic() < until:
+            time.sleep(IDLE_WAKE_SECONDS)
+
+
+class _Others:
+    """When to update the marts that are not core: in a lull if that is cheap, and always within LAG_SECONDS."""
+
+    def __init__(self) -> None:
+        self._behind_since: float | None = None
+        self._last_change = self._rested_at = 0.0
+
+    def fall_behind(self) -> None:
+        self._last_change = time.monotonic()
+        self._behind_since = self._behind_since or self._last_change
+
+    def are_due(self, at_once: bool) -> bool:
+        if self._behind_since is None:
+            return False
+        now = time.monotonic()
+        in_lull = now - self._last_change > 1 and now > self._rested_at
+        return at_once or in_lull or now - self._behind_since > LAG_SECONDS
+
+    @contextmanager
+    def catching_up(self) -> Iterator[None]:
+        started = time.monotonic()
+        yield
+        self._behind_since = None
+        self._rested_at = started + 10 * (time.monotonic() - started)

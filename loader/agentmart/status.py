@@ -1,0 +1,86 @@
+"""The state of a home. It never waits, so it works beside the daemon and beside dbt."""
+
+import time
+from datetime import UTC, datetime
+from typing import Any
+
+import duckdb
+
+from agentmart import locks, marts, warehouse
+from agentmart.health import Health
+from agentmart.home import Home
+from agentmart.ingest import inbox
+from agentmart.ingest.files import read_files, unread_size
+from agentmart.sql import OFFLINE, Connection, records
+from agentmart.summary import OUTCOMES, record_counts, rejection_causes
+
+STALE_SECONDS = 300
+
+
+def status(home: Home, stale_after: float = STALE_SECONDS) -> dict[str, Any]:
+    """docs/operations.md describes the result, which `status --json` prints."""
+    health = Health.read(home.require())
+    is_running = locks.is_held(home, "daemon")
+    if not is_running:
+        _measure_backlog(home, health)
+    now = time.time()
+    behind = now - health.behind_since if health.behind_since else 0.0
+    failures = [*health.model_problems, *([f"the last cycle failed: {health.error}"] if health.error else [])]
+    if is_running and health.updated_at and now - health.updated_at > stale_after:
+        failures.append(f"the daemon has been silent for {now - health.updated_at:,.0f} s")
+    if behind > stale_after:
+        failures.append(f"the inbox has held unread data for {behind:,.0f} s")
+    report: dict[str, Any] = {
+        "home": str(home.root),
+        "daemon": "stopped" if not is_running else "failing" if health.error else "running",
+        "ok": not failures,
+        "records": dict.fromkeys(OUTCOMES, 0),
+        "freshness": {"last_event_at": None, "last_loaded_at": None, "seconds_since_load": None},
+        "backlog": {
+            "files": health.backlog_files,
+            "bytes": health.backlog_bytes,
+            "seconds": round(behind, 1),
+        },
+        "pending": health.pending,
+        "unreadable_files": len(health.file_problems),
+        "attention": failures + health.file_problems,
+    }
+    if home.bi.exists():
+        with marts.connect(home) as con:
+            _add_marts(con, report)
+    return report
+
+
+def _add_marts(con: Connection, report: dict[str, Any]) -> None:
+    con.begin()  # One attachment serves every query.
+    report["records"] = record_counts(con)
+    times = records(
+        con,
+        "select (select max(event_ts) from agent_runs where window_start = "
+        "(select max(window_start) from agent_performance_metrics)) as last_event_at, "
+        "(select max(loaded_at) from record_counts) as last_loaded_at",
+    )[0]
+    report["freshness"] |= {name: at.isoformat() + "Z" for name, at in times.items() if at}
+    if loaded_at := times["last_loaded_at"]:
+        age = datetime.now(UTC) - loaded_at.replace(tzinfo=UTC)
+        report["freshness"]["seconds_since_load"] = round(age.total_seconds(), 1)
+    report["attention"] += [f"{cause}. See `agentmart rejects`" for cause in rejection_causes(con)[:5]]
+
+
+def _measure_backlog(home: Home, health: Health) -> None:
+    """With no daemon to report it, compares the inbox with what has been read. A writer at work is left alone."""
+    if not (lock := locks.try_lock(home, "writer")):
+        return
+    known = {}
+    with lock:
+        if home.warehouse.exists():
+            with duckdb.connect(home.warehouse, read_only=True, config=OFFLINE) as con:
+                if warehouse.is_prepared(con, home):
+                    known = read_files(con)
+    health.backlog_files, health.backlog_bytes, health.behind_since = 0, 0, None
+    for stream, path, stat in inbox.scan(home):
+        file = known.get((stream, home.name_of(path)))
+        if stream and not isinstance(stat, OSError) and not (file and file.is_unchanged(stat)):
+            health.backlog_files += 1
+            health.backlog_bytes += unread_size(file, stat)
+            health.behind_since = min(health.behind_since or stat.st_ctime, stat.st_ctime)
