@@ -46,9 +46,7 @@ def new_home(home: Home) -> None:
     if (home.root / _MARKER).exists():
         shutil.rmtree(home.root)
     if home.root.exists() and any(home.root.iterdir()):
-        raise AgentmartError(
-            f"{home.root} is not empty, and the demo needs a folder of its own. Name a new one."
-        )
+        raise AgentmartError(f"{home.root} is not empty, and the demo needs a folder of its own. Name a new one.")
     scaffold.create(home)
     (home.root / _MARKER).touch()
 
@@ -63,9 +61,7 @@ def deliver(home: Home, end: datetime) -> None:
         for agent in AGENTS:
             for _ in range(round(agent.runs_per_hour * rhythm * (1.08 if hour >= 24 else 1))):
                 at = start + timedelta(seconds=rng.uniform(0, 3600))
-                in_incident = (
-                    agent.id == "helpdesk" and INCIDENT[1] < (end - at) / timedelta(hours=1) < INCIDENT[0]
-                )
+                in_incident = agent.id == "helpdesk" and INCIDENT[1] < (end - at) / timedelta(hours=1) < INCIDENT[0]
                 stream, line = _record(rng, agent, at, in_incident)
                 fate = rng.random()
                 files[stream, hour + 3 * (fate < 0.01)].append(line[:90] if fate > 0.9997 else line)

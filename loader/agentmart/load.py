@@ -62,9 +62,7 @@ def load(
         health = pipeline.health()
         health.write(home)
         if not pipeline.plan:
-            raise AgentmartError(
-                "\n".join([*health.model_problems, f"{loaded:,} records are safely stored."])
-            )
+            raise AgentmartError("\n".join([*health.model_problems, f"{loaded:,} records are safely stored."]))
         summary = Summary.since(pipeline.connection(), first_batch)
         summary.pending, summary.problems = health.pending, health.file_problems + health.model_problems
         return summary
@@ -72,9 +70,7 @@ def load(
 
 def _find(home: Home, stream: str | None, paths: Sequence[str | Path]) -> list[Found]:
     if bool(stream) != bool(paths) or (stream and stream not in STREAMS):
-        raise AgentmartError(
-            f"To load files by name, give both --stream ({', '.join(STREAMS)}) and their paths."
-        )
+        raise AgentmartError(f"To load files by name, give both --stream ({', '.join(STREAMS)}) and their paths.")
     for path in paths:
         if not (os.path.isfile(path) or os.path.isdir(path)):
             raise AgentmartError(f"{path} is not a file or a folder.")

@@ -13,8 +13,6 @@ def connect(home: Home) -> Connection:
     try:
         con = duckdb.connect(home.bi, read_only=True, config=OFFLINE)
     except duckdb.IOException as error:
-        raise AgentmartError(
-            f"Cannot open {home.bi}. If a client has it open read-write, close it: {error}"
-        ) from None
+        raise AgentmartError(f"Cannot open {home.bi}. If a client has it open read-write, close it: {error}") from None
     con.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
     return con

@@ -23,9 +23,7 @@ def prune(home: Home, before: date, dry_run: bool = False) -> int:
         ).fetchall()[0]
         if is_future:
             raise AgentmartError(f"{before} is in the future. Every event until then would be filtered out.")
-        con.execute(
-            "create temp table doomed as select record_id from int_record_ages where dated_at < ?", [cutoff]
-        )
+        con.execute("create temp table doomed as select record_id from int_record_ages where dated_at < ?", [cutoff])
         count: int = scalar(con, "select count(*) from doomed")
         if not dry_run:
             with warehouse.transaction(con):
@@ -46,9 +44,7 @@ def forget(home: Home, path: str | Path) -> int:
         con = pipeline.connection()
         is_named = "({0} = $name or starts_with({0}, $name || '/'))"
         sources = [f"select content_id from raw.{s} where {is_named.format('file')}" for s in STREAMS]
-        sources.append(
-            f"select content_id from state.files where {is_named.format('name')} and content_id > 0"
-        )
+        sources.append(f"select content_id from state.files where {is_named.format('name')} and content_id > 0")
         # `path` may be as the shell completes it, or as rejected_records prints it.
         for name in (home.name_of(home.locate(path)), str(Path(path))):
             con.execute(f"create or replace temp table doomed as {' union '.join(sources)}", {"name": name})
@@ -57,16 +53,11 @@ def forget(home: Home, path: str | Path) -> int:
         else:
             raise AgentmartError(f"Nothing was loaded from {path}.")
         with warehouse.transaction(con):
-            count: int = sum(
-                scalar(con, f"delete from raw.{s} where content_id in (from doomed)") for s in STREAMS
-            )
+            count: int = sum(scalar(con, f"delete from raw.{s} where content_id in (from doomed)") for s in STREAMS)
             con.execute("delete from state.contents where content_id in (from doomed)")
+            con.execute("delete from state.files where content_id in (from doomed) and name not like 'inbox/%'")
             con.execute(
-                "delete from state.files where content_id in (from doomed) and name not like 'inbox/%'"
-            )
-            con.execute(
-                "update state.files set content_id = null, unread = 0, problem = null "
-                "where content_id in (from doomed)"
+                "update state.files set content_id = null, unread = 0, problem = null where content_id in (from doomed)"
             )
             discard_models(con)
         _rebuild(pipeline)

@@ -86,7 +86,9 @@ WINDOWS: list[tuple[Any, ...]] = [
     (*_SECOND, "acme", "planner", "Trip Planner", 1, *[250] * 4, 1, 30, 0.005, 0, 0, False),
     (*_SECOND, "globex", "booker", "booker", 0, *[None] * 4, 1, 0, None, 1, 1, False),
 ]
-WINDOWS_SQL = f"select {', '.join(WINDOW_COLUMNS)} from agent_performance_metrics order by window_start, tenant_id, agent_id"
+WINDOWS_SQL = (
+    f"select {', '.join(WINDOW_COLUMNS)} from agent_performance_metrics order by window_start, tenant_id, agent_id"
+)
 
 
 def deliver(home: Home) -> None:

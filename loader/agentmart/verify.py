@@ -83,16 +83,12 @@ def _validate(actual: dict[str, Rows], folder: Path, docs: Path | None) -> list[
                 expect.ExpectColumnPairValuesToBeEqual(column_A=column, column_B=f"expected {column}")
             )
         batch = source.add_dataframe_asset(table).add_batch_definition_whole_dataframe("all")
-        definition = context.validation_definitions.add(
-            gx.ValidationDefinition(name=table, data=batch, suite=suite)
-        )
+        definition = context.validation_definitions.add(gx.ValidationDefinition(name=table, data=batch, suite=suite))
         result = definition.run(batch_parameters={"dataframe": frame}, result_format="COMPLETE")
         differences = list(_differences(result.results))
         if len(actual[table]) != len(expected):
             differences.insert(0, f"{len(actual[table])} rows, expected {len(expected)}")
-        checks.append(
-            Check(table, len(actual[table]), len(result.results), bool(result.success), differences)
-        )
+        checks.append(Check(table, len(actual[table]), len(result.results), bool(result.success), differences))
     if docs:
         context.build_data_docs()
         shutil.copytree(folder / "gx/uncommitted/data_docs/local_site", docs, dirs_exist_ok=True)

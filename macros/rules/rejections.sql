@@ -67,6 +67,13 @@
 {%- endmacro %}
 
 
+{% macro reject_bad_counts(fields) -%}
+    {%- for field in fields %}
+    {{ reject_unreadable(field, field, 'count') }}
+    {%- endfor %}
+{%- endmacro %}
+
+
 {% macro reject_bad_tool_calls(field, value) -%}
     {%- set problem = list_least(each(value, 'tool', 'tool.problem')) -%}
     when case

@@ -7,12 +7,13 @@ with shared_traces as (
     {% for stream in streams %}
         select trace_key
         from {{ stream }}
-        where trace_key in (
-            {% for other in streams if other != stream %}
-                select trace_key from {{ other }} where batch_id > {{ done_batch() }}
-                {{ 'union all' if not loop.last }}
-            {% endfor %}
-        )
+        where
+            trace_key in (
+                {% for other in streams if other != stream %}
+                    select trace_key from {{ other }} where batch_id > {{ done_batch() }}
+                    {{ 'union all' if not loop.last }}
+                {% endfor %}
+            )
         {{ 'union all' if not loop.last }}
     {% endfor %}
 ),

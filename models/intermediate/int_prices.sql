@@ -18,7 +18,8 @@ periods as (
     select
         model,
         valid_from,
-        lead(valid_from, 1, timestamp '9999-01-01 00:00:00') over (partition by model order by valid_from) as valid_until
+        lead(valid_from, 1, timestamp '9999-01-01 00:00:00')
+            over (partition by model order by valid_from) as valid_until
     from seeded
     group by model, valid_from
 ),

@@ -22,7 +22,7 @@ known as (
 judged as (
     select
         *,
-        (select max(high_water) from known) - interval '{{ setting("watermark_seconds") }}' second
+        max(high_water) over () - interval '{{ setting("watermark_seconds") }}' second
         >= {{ window_end('window_start') }} as is_closed
     from known
 )

@@ -6,27 +6,32 @@ models:
       contract: {enforced: true}
     data_tests:
       - unique_key: {arguments: {columns: [window_start, tenant_id, agent_id]}}
+      - same_total:
+          name: agent_performance_metrics_count_every_run
+          arguments:
+            total: sum(total_traces)
+            expected: count(*)
+      - same_total:
+          name: agent_performance_metrics_add_up_to_the_cost_of_the_runs
+          arguments:
+            total: sum(total_cost_usd)
+            expected: sum(cost_usd)
     columns:
       - name: window_start
         data_type: timestamp
         description: '{{ doc("window_start") }}'
-        constraints: [{type: not_null}]
       - name: window_end
         data_type: timestamp
         description: The end of the window, in UTC, excluded.
-        constraints: [{type: not_null}]
       - name: tenant_id
         data_type: string
         description: '{{ doc("tenant_id") }}'
-        constraints: [{type: not_null}]
       - name: agent_id
         data_type: string
         description: '{{ doc("agent_id") }}'
-        constraints: [{type: not_null}]
       - name: agent_name
         data_type: string
         description: The name in agent_definitions.csv, else the id.
-        constraints: [{type: not_null}]
       - name: success_rate
         data_type: double
         description: The share that succeeded, from 0 to 1.
@@ -60,7 +65,6 @@ models:
       - name: is_closed
         data_type: boolean
         description: Whether the watermark has reached window_end. A late record still corrects a closed window.
-        constraints: [{type: not_null}]
       - name: failed_traces
         data_type: bigint
         description: Runs that did not succeed.

@@ -10,23 +10,18 @@ models:
       - name: run_id
         data_type: bigint
         description: '{{ doc("run_id") }}'
-        constraints: [{type: not_null}]
       - name: source
         data_type: string
         description: '{{ doc("source") }}'
-        constraints: [{type: not_null}]
       - name: event_ts
         data_type: timestamp
         description: '{{ doc("event_ts") }}'
-        constraints: [{type: not_null}]
       - name: tenant_id
         data_type: string
         description: '{{ doc("tenant_id") }}'
-        constraints: [{type: not_null}]
       - name: agent_id
         data_type: string
         description: '{{ doc("agent_id") }}'
-        constraints: [{type: not_null}]
       - name: trace_id
         data_type: string
         description: '{{ doc("trace_id") }}'
@@ -45,7 +40,6 @@ models:
       - name: is_success
         data_type: boolean
         description: Whether the run succeeded.
-        constraints: [{type: not_null}]
       - name: error_message
         data_type: string
         description: Null unless the var publish_error_messages is true, because errors often quote prompts and keys.

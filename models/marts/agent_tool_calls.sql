@@ -29,7 +29,8 @@ select
     tenant_id,
     tool_index,
     tool.is_error,
-    {{ from_units(whole_quotient('cost_units + tool_call_count - tool_index', 'tool_call_count')) }} as allocated_cost_usd,
+    {{ from_units(whole_quotient('cost_units + tool_call_count - tool_index', 'tool_call_count')) }}
+        as allocated_cost_usd,
     window_start,
     batch_id
 from calls

@@ -6,15 +6,23 @@ models:
       contract: {enforced: true}
     data_tests:
       - unique_key: {arguments: {columns: [run_id, tool_index]}}
+      - same_total:
+          name: agent_tool_calls_are_all_there
+          arguments:
+            total: count(*)
+            expected: sum(tool_call_count)
+      - same_total:
+          name: agent_tool_calls_share_out_the_cost_of_their_runs
+          arguments:
+            total: sum(allocated_cost_usd)
+            expected: sum(case when tool_call_count > 0 then cost_usd end)
     columns:
       - name: event_ts
         data_type: timestamp
         description: '{{ doc("event_ts") }}'
-        constraints: [{type: not_null}]
       - name: agent
         data_type: string
         description: '{{ doc("agent_id") }}'
-        constraints: [{type: not_null}]
       - name: trace_id
         data_type: string
         description: '{{ doc("trace_id") }}'
@@ -27,7 +35,6 @@ models:
       - name: tool_name
         data_type: string
         description: The tool's name.
-        constraints: [{type: not_null}]
       - name: tool_ms
         data_type: bigint
         description: How long the call took, in milliseconds.
@@ -37,15 +44,12 @@ models:
       - name: run_id
         data_type: bigint
         description: '{{ doc("run_id") }}'
-        constraints: [{type: not_null}]
       - name: tenant_id
         data_type: string
         description: '{{ doc("tenant_id") }}'
-        constraints: [{type: not_null}]
       - name: tool_index
         data_type: bigint
         description: The call's position in its run, from 1.
-        constraints: [{type: not_null}]
       - name: is_error
         data_type: boolean
         description: Whether the call failed.

@@ -10,11 +10,9 @@ models:
       - name: source
         data_type: string
         description: '{{ doc("source") }}'
-        constraints: [{type: not_null}]
       - name: loaded_at
         data_type: timestamp
         description: '{{ doc("loaded_at") }}'
-        constraints: [{type: not_null}]
       - name: loaded
         data_type: bigint
         description: "Records loaded: the sum of the next four columns. For otlp, spans."

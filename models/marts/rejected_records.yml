@@ -10,23 +10,18 @@ models:
       - name: source
         data_type: string
         description: '{{ doc("source") }}'
-        constraints: [{type: not_null}]
       - name: file
         data_type: string
         description: The file's path when the record was loaded.
-        constraints: [{type: not_null}]
       - name: line
         data_type: bigint
         description: The line on which the record starts, from 1.
-        constraints: [{type: not_null}]
       - name: reason
         data_type: string
         description: Why the record was rejected. It names the field and quotes no value.
-        constraints: [{type: not_null}]
       - name: loaded_at
         data_type: timestamp
         description: '{{ doc("loaded_at") }}'
-        constraints: [{type: not_null}]
       - name: record_id
         data_type: bigint
         description: The record's row in the warehouse's raw table.

@@ -2,6 +2,7 @@
 
 {% set text_fields = ['agent', 'trace_id', 'model', 'status', 'event_id', 'tenant_id', 'session_id', 'error_message'] %}
 {% set count_fields = ['input_tokens', 'output_tokens', 'cache_read_tokens', 'cache_write_tokens'] %}
+{% set other_fields = ['ts', 'latency_ms', 'cost_usd'] %}
 
 with records as (
     {{ new_rows(source('raw', 'agent_runs')) }}
@@ -10,7 +11,7 @@ with records as (
 parsed as (
     select
         *,
-        {{ json_fields('payload', ['ts', 'latency_ms', 'cost_usd'] + text_fields + count_fields, ['tool_calls']) }} as doc
+        {{ json_fields('payload', text_fields + count_fields + other_fields, ['tool_calls']) }} as doc
     from records
 ),
 
@@ -44,7 +45,7 @@ checked as (
             {{ reject_bad_time('agent_runs', 'ts', 'event_ts') }}
             when agent_id is null then 'agent is missing'
             {{ reject_not_text(text_fields) }}
-            {% for field in count_fields %}{{ reject_unreadable(field, field, 'count') }} {% endfor %}
+            {{ reject_bad_counts(count_fields) }}
             {{ reject_unreadable('latency_ms', 'latency_ms', 'millis') }}
             {{ reject_unreadable('cost_usd', 'reported_cost_usd', 'dollars') }}
             {{ reject_bad_tool_calls('tool_calls', 'tool_calls') }}

@@ -60,6 +60,4 @@ def with_home(command: Callable[..., None]) -> Callable[..., None]:
     return wrapper
 
 
-format_option = click.option(
-    "--format", "form", type=click.Choice(output.FORMATS), default="table", show_default=True
-)
+format_option = click.option("--format", "form", type=click.Choice(output.FORMATS), default="table", show_default=True)

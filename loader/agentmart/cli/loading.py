@@ -68,9 +68,7 @@ def init(home: Home) -> None:
 
     written = initialize(home)
     say(f"{home.root} is ready" + (f": wrote {', '.join(written)}." if written else ", and lacked nothing."))
-    say(
-        f"Put JSON files in {', '.join(f'inbox/{stream}/' for stream in STREAMS)}, then run `agentmart load`."
-    )
+    say(f"Put JSON files in {', '.join(f'inbox/{stream}/' for stream in STREAMS)}, then run `agentmart load`.")
 
 
 @main.command()
@@ -104,9 +102,7 @@ def load(
 
 
 @main.command()
-@click.option(
-    "--poll", is_flag=True, help="Scan the inbox every second, for mounts that send no file events."
-)
+@click.option("--poll", is_flag=True, help="Scan the inbox every second, for mounts that send no file events.")
 @click.option(
     "--interval",
     type=click.FloatRange(0, min_open=True),
@@ -114,9 +110,7 @@ def load(
     help="Load on this schedule only.",
 )
 @click.option("--log-format", type=click.Choice(["plain", "json"]), default="plain", show_default=True)
-@click.option(
-    "--metrics-port", type=click.IntRange(1, 65535), metavar="PORT", help="Serve Prometheus metrics."
-)
+@click.option("--metrics-port", type=click.IntRange(1, 65535), metavar="PORT", help="Serve Prometheus metrics.")
 @click.option("--metrics-host", default="127.0.0.1", show_default=True, help="The address to serve them on.")
 @_after_load_options
 @with_home

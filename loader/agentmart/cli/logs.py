@@ -13,16 +13,10 @@ class _Formatter(logging.Formatter):
         self._form = form
 
     def format(self, record: logging.LogRecord) -> str:
-        time = (
-            datetime.fromtimestamp(record.created, UTC)
-            .isoformat(timespec="milliseconds")
-            .replace("+00:00", "Z")
-        )
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         level, message = record.levelname.lower(), record.getMessage()
         if self._form == "json":
-            return json.dumps(
-                {"time": time, "level": level, "message": message} | getattr(record, "fields", {})
-            )
+            return json.dumps({"time": time, "level": level, "message": message} | getattr(record, "fields", {}))
         return plain(f"{time} {level:<7} {message}")
 
 

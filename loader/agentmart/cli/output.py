@@ -88,12 +88,6 @@ def _json(columns: Sequence[str], rows: Rows) -> None:
 
 def to_json(value: object, indent: int | None = None) -> str:
     def convert(item: object) -> object:
-        return (
-            float(item)
-            if isinstance(item, Decimal)
-            else item.isoformat()
-            if isinstance(item, date)
-            else str(item)
-        )
+        return float(item) if isinstance(item, Decimal) else item.isoformat() if isinstance(item, date) else str(item)
 
     return json.dumps(value, default=convert, indent=indent)

@@ -29,9 +29,7 @@ from agent_performance_metrics where window_start >= ? order by failed_traces de
 
 
 @main.command()
-@click.option(
-    "--docs", type=click.Path(file_okay=False, path_type=Path), help="Write Data Docs to this folder."
-)
+@click.option("--docs", type=click.Path(file_okay=False, path_type=Path), help="Write Data Docs to this folder.")
 @with_home
 def verify(home: Home, docs: Path | None) -> None:
     """Check the models on the documented sample, with Great Expectations, in a scratch home.

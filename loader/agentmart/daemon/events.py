@@ -38,9 +38,7 @@ class Changes(events.FileSystemEventHandler):
         """Whether events are available."""
         observer = Observer()
         try:
-            observer.schedule(
-                self, self._home.inbox, recursive=True, event_filter=_CHANGES, follow_symlink=True
-            )
+            observer.schedule(self, self._home.inbox, recursive=True, event_filter=_CHANGES, follow_symlink=True)
             observer.start()
         except OSError as error:
             log.warning("file events are unavailable, so the inbox is polled: %s", error)
@@ -58,9 +56,7 @@ class Changes(events.FileSystemEventHandler):
             if isinstance(event, events.EventsLostEvent) or len(self._paths or ()) > _MOST_PATHS:
                 self._paths = None
             elif self._paths is not None:
-                self._paths.update(
-                    (os.fsdecode(path), None) for path in (event.dest_path, event.src_path) if path
-                )
+                self._paths.update((os.fsdecode(path), None) for path in (event.dest_path, event.src_path) if path)
             self.arrived.set()
 
     def take(self) -> list[str] | None:

@@ -52,9 +52,9 @@ class Batch:
         """Appends the records, in the caller's transaction. Returns how many there were."""
         if not self._records:
             return 0
-        batch_id, first_id = con.execute(
-            "select max(batch_id) + 1, max(record_id) + 1 from state.streams"
-        ).fetchall()[0]
+        batch_id, first_id = con.execute("select max(batch_id) + 1, max(record_id) + 1 from state.streams").fetchall()[
+            0
+        ]
         stamp = {"batch_id": batch_id, "loaded_at": datetime.now(UTC).replace(tzinfo=None)}
         appended = 0
         for stream, pieces in self._pieces.items():

@@ -43,9 +43,7 @@ def is_document(start: bytes) -> bool:
     second = rest.lstrip(b"\r\n").partition(b"\n")[0]
     next_is_record = second.startswith(b"{") and is_whole_value(second)
     if first.startswith(b"["):
-        return bool(re.match(rb"\[\s*([{\]]|$)", first)) and not (
-            next_is_record and first.strip().endswith(b"]")
-        )
+        return bool(re.match(rb"\[\s*([{\]]|$)", first)) and not (next_is_record and first.strip().endswith(b"]"))
     opens_object = first.startswith(b"{") and first.rstrip().endswith((b"{", b"[", b","))
     return opens_object and bool(second) and not next_is_record
 

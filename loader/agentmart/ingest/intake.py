@@ -110,7 +110,7 @@ class Intake:
                         self.ledger.note(key, seen._replace(content_id=content.id, mtime_ns=0, size=0))
                         self._reading_size = max(0, self._reading_size - len(chunk.block.data))
                         yield
-                self.ledger.note(key, seen._replace(content_id=content and content.id, unread=source.unread))
+                self.ledger.note(key, seen._replace(content_id=content.id if content else None, unread=source.unread))
         except FileNotFoundError:
             self.ledger.note(key, None)
         except UnreadableFileError as error:

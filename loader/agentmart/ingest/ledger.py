@@ -79,7 +79,7 @@ class Ledger:
             return None
         head, is_document = found
         # Where many files open with the same record, only the likely ones are compared.
-        ids = [own and own.id, self._by_inode.get(source.stat.st_ino), *self._by_head[key[0], head][:-17:-1]]
+        ids = [own.id if own else None, self._by_inode.get(source.stat.st_ino), *self._by_head[key[0], head][:-17:-1]]
         candidates = [
             content
             for content in (self._contents.get(id_ or 0) for id_ in dict.fromkeys(ids))

@@ -104,10 +104,7 @@ class Source:
             if zlib.crc32(tail) != progress.tail_checksum:
                 return  # Truncated or rewritten while we read. The change brings us back to it.
             at_end = len(data) < wanted or progress.position + len(data) >= self.size
-            if is_document:
-                block = framing.split_document(data)
-            else:
-                block = framing.split_lines(data, at_end, self.may_grow)
+            block = framing.split_document(data) if is_document else framing.split_lines(data, at_end, self.may_grow)
             if block.data:
                 after = Progress(
                     progress.position + len(block.data),
@@ -145,14 +142,12 @@ class Source:
         after = Progress(position, progress.newlines + len(found), checksum)
         start, zero = self.read(progress.position, 4096), np.zeros(1, np.int64)
         block = Block(start, zero, zero + len(start), zero, len(found))
-        return Chunk(
-            block, progress.newlines + 1, replace(after, tail_checksum=zlib.crc32(self._tail(after))), True
-        )
+        return Chunk(block, progress.newlines + 1, replace(after, tail_checksum=zlib.crc32(self._tail(after))), True)
 
     def _decompress(self, codec: str, scratch: Path) -> None:
         """Expands the whole file first: its checksum comes last, and nothing may load from a corrupt one."""
         packed, limit = self._file, max(BOMB_SIZE, BOMB_RATIO * self.size)
-        self._file = tempfile.SpooledTemporaryFile(64 * MIB, dir=scratch)  # noqa: SIM115
+        self._file = tempfile.SpooledTemporaryFile(64 * MIB, dir=str(scratch))  # noqa: SIM115
         self.may_grow, self.size = False, 0
         packed.seek(0)
         with packed, pa.CompressedInputStream(packed, codec) as stream:
@@ -160,9 +155,7 @@ class Source:
                 try:
                     data = stream.read(MIB)
                 except OSError as error:
-                    raise UnreadableFileError(
-                        f"the {codec} data is corrupt or half written ({error})"
-                    ) from None
+                    raise UnreadableFileError(f"the {codec} data is corrupt or half written ({error})") from None
                 if not data:
                     return
                 self.size += self._file.write(data)

@@ -29,9 +29,7 @@ class AfterLoad:
                 continue
             path = home.root / name
             try:
-                if time.time() - file.ctime_ns / 1e9 < self.quiet_seconds or not file.is_unchanged(
-                    path.stat()
-                ):
+                if time.time() - file.ctime_ns / 1e9 < self.quiet_seconds or not file.is_unchanged(path.stat()):
                     continue
                 if self.action == "delete":
                     path.unlink()

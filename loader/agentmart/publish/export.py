@@ -38,9 +38,7 @@ def export(home: Home, target: Path, parquet: bool = False) -> list[str]:
             for name, description, meanings in columns:
                 select = f"select {', '.join(map(identifier, meanings))} from marts.{identifier(name)}"
                 if parquet:
-                    con.execute(
-                        f"copy ({select}) to {literal(f'{scratch}/{name}.parquet')} (compression zstd)"
-                    )
+                    con.execute(f"copy ({select}) to {literal(f'{scratch}/{name}.parquet')} (compression zstd)")
                 else:
                     _write_table(con, f"export.{identifier(name)}", select, description, meanings)
             if not parquet:

@@ -115,7 +115,5 @@ def _update(con: Connection, tables: list[Table], wanted: Versions) -> None:
         else:
             key = ", ".join(table.meta["key"])
             changed = f"({key}) in (select {key} from {table.meta['changes']} where batch_id > {have[1]})"
-            con.execute(
-                f"delete from {copy} where {changed}; insert into {copy} from {source} where {changed}"
-            )
+            con.execute(f"delete from {copy} where {changed}; insert into {copy} from {source} where {changed}")
     con.execute("update draft._versions set versions = ?", [json.dumps(wanted)])

@@ -60,9 +60,7 @@ def ensure(home: Home, definition: str) -> None:
     for leftover in (draft, Path(f"{draft}.wal")):
         leftover.unlink(missing_ok=True)
     with duckdb.connect(config=OFFLINE) as con:
-        con.execute(
-            f"attach {literal(draft)} as bi ({OLD_FORMAT}); use bi; begin; {definition}; commit; checkpoint"
-        )
+        con.execute(f"attach {literal(draft)} as bi ({OLD_FORMAT}); use bi; begin; {definition}; commit; checkpoint")
     draft.chmod(0o444)
     wal.unlink(missing_ok=True)
     draft.replace(home.bi)

@@ -42,7 +42,7 @@ def day(cell: str) -> str:
     try:
         # Parts that the cell lacks come from the default, so two defaults show them up.
         readings = {
-            parser.parse(cell, datetime(year, month, month), dayfirst=day_first and not year_first)
+            parser.parse(cell, default=datetime(year, month, month), dayfirst=day_first and not year_first)
             for day_first in (False, True)
             for year, month in ((2000, 1), (2004, 3))
         }

@@ -36,9 +36,7 @@ class Seed:
         """SQL for the rows, as text."""
         rows = json.dumps([[row[column] for column in self.columns] for row in self.rows])
         columns = ", ".join(f"cells[{n}] as {identifier(name)}" for n, name in enumerate(self.columns, 1))
-        return (
-            f"""select {columns} from (select unnest(from_json({literal(rows)}, '[["VARCHAR"]]')) as cells)"""
-        )
+        return f"""select {columns} from (select unnest(from_json({literal(rows)}, '[["VARCHAR"]]')) as cells)"""
 
     @property
     def fingerprint(self) -> str:
@@ -59,13 +57,9 @@ def read(home: Home, name: str) -> Seed:
         raise SeedError(name, [(0, f"this is not CSV ({error})")]) from None
 
     header_line, header = table[0][0], [_column_name(cell) for cell in table[0][1]]
-    mistakes = [
-        (header_line, f"the column {column} is missing") for column in shape.required if column not in header
-    ]
+    mistakes = [(header_line, f"the column {column} is missing") for column in shape.required if column not in header]
     mistakes += [
-        (header_line, f"two columns are named {c}")
-        for c in dict.fromkeys(header)
-        if c and header.count(c) > 1
+        (header_line, f"two columns are named {c}") for c in dict.fromkeys(header) if c and header.count(c) > 1
     ]
     if mistakes:
         raise SeedError(name, mistakes)
@@ -107,9 +101,7 @@ def _find_table(text: str, shape: Shape) -> tuple[str, list[tuple[int, list[str]
 def _read_row(shape: Shape, header: list[str], cells: list[str]) -> Row:
     named = [index for index, column in enumerate(header) if column]
     if "".join(cells[named[-1] + 1 :]).strip():
-        raise ValueError(
-            "the row has more cells than the header. Put quotes around a cell that holds a comma"
-        )
+        raise ValueError("the row has more cells than the header. Put quotes around a cell that holds a comma")
     row: Row = {}
     for column, cell in zip(header, map(str.strip, cells), strict=False):
         if column in shape.columns and "\n" in cell:

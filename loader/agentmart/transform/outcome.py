@@ -16,9 +16,7 @@ def finish(con: Connection, home: Home, fingerprint: str, build: dict[str, Any])
     """`build` is what the finish_build macro sends. Returns a line for dbt's log."""
     nodes, outcomes = build["nodes"], build["outcomes"]
     ours = {id_ for id_, node in nodes.items() if node["materialized"] == plans.OURS}
-    built = {
-        o["id"] for o in outcomes if o["status"] == "success" and "UNCHANGED" not in (o["message"] or "")
-    }
+    built = {o["id"] for o in outcomes if o["status"] == "success" and "UNCHANGED" not in (o["message"] or "")}
     failures: dict[str, str] = {}
     with transaction(con):
         for outcome in (o for o in outcomes if o["status"] in _FAILED):

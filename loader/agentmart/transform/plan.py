@@ -88,9 +88,7 @@ def read(con: Connection) -> Plan | None:
     """The stored plan. There is none from the moment a model is rebuilt until a whole build succeeds."""
     for (text,) in con.execute("from state.plan").fetchall():
         plan = json.loads(text)
-        return Plan(
-            plan["fingerprint"], [Step(**s) for s in plan["steps"]], [Table(**t) for t in plan["tables"]]
-        )
+        return Plan(plan["fingerprint"], [Step(**s) for s in plan["steps"]], [Table(**t) for t in plan["tables"]])
     return None
 
 
@@ -108,9 +106,7 @@ def replay(con: Connection, plan: Plan, core_only: bool) -> None:
             done = progress[step.name]
             if any(latest[stream] > done for stream in step.streams):
                 if done != current:
-                    con.execute(
-                        f"set variable done_batch = {done}::bigint; set variable last_batch = {last}::bigint"
-                    )
+                    con.execute(f"set variable done_batch = {done}::bigint; set variable last_batch = {last}::bigint")
                     current = done
                 for statement in step.statements:
                     con.execute(_parsed(statement))

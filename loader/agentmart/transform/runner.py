@@ -14,9 +14,7 @@ def build_ours(home: Home) -> None:
     tests = ["--exclude-resource-type", "test", "--exclude-resource-type", "unit_test"]
     for result in _build(home, "--select", f"+{_OUR_MODELS}", *tests):
         if result.status == "error":
-            raise AgentmartError(
-                f"dbt could not build {result.node.name}: {explain(Exception(result.message))}"
-            )
+            raise AgentmartError(f"dbt could not build {result.node.name}: {explain(Exception(result.message))}")
 
 
 def build_users(home: Home, names: list[str]) -> None:
@@ -35,7 +33,7 @@ def _build(home: Home, *arguments: str) -> list[Any]:
     quiet = ["--log-level", "none", "--log-level-file", "info", "--no-write-json"]
     plugin.borrowed.add(home)
     try:
-        result = dbtRunner().invoke(["build", *folders, "--target", "duckdb", *quiet, *arguments])
+        result = dbtRunner().invoke(["build", *folders, *quiet, *arguments])
     finally:
         plugin.borrowed.discard(home)
     if result.exception and not isinstance(result.exception, Exception):

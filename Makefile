@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo test lint soak pins
+
+demo: .venv/product
+	$(BIN)/agentmart demo
+
+test: .venv/tools
+	$(BIN)/pytest -n 2 --dist worksteal
+
+lint: .venv/tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/sqlfluff lint models tests/dbt
+
+# The long versions of the crash, contention and endurance tests.
+soak: .venv/tools
+	AGENTMART_SOAK=1 $(BIN)/pytest -s -m soak
+
+pins: .venv/bin/uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--all-extras pyproject.toml -o constraints.txt
+
+.venv/bin/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
+
+.venv/product: pyproject.toml constraints.txt | .venv/bin/uv
+	$(INSTALL) --python $(BIN)/python --constraint constraints.txt --editable .
+	touch $@
+
+# BI tools ship older DuckDB clients, so the tests read with those too.
+.venv/tools: .venv/product
+	$(INSTALL) --python $(BIN)/python --constraint constraints.txt --editable '.[dev]'
+	$(INSTALL) --python $(BIN)/python --target .venv/clients/1.5 duckdb==1.5.6
+	$(INSTALL) --python $(BIN)/python --target .venv/clients/1.2 --only-binary :all: duckdb==1.2.2 \
+		|| echo "DuckDB 1.2 has no build for this Python, so its test is skipped."
+	touch $@

@@ -1,0 +1,46 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, Phase, settings
+
+from agentmart.home import Home
+from agentmart.load import initialize
+from support import Site
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    phases=[Phase.generate],
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _clean_environment():
+    for name in ("AGENTMART_HOME", "AGENTMART_AFTER_LOAD", "AGENTMART_MEMORY_LIMIT"):
+        os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="session")
+def new_site(tmp_path_factory):
+    """Makes homes by copying one, because each `init` runs dbt."""
+    template = Home.at(tmp_path_factory.mktemp("template"))
+    initialize(template)
+
+    def make(like=None):
+        root = tmp_path_factory.mktemp("site") / "home"
+        shutil.copytree(like.root if like else template.root, root, symlinks=True)
+        return Site(Home.at(root))
+
+    return make
+
+
+@pytest.fixture
+def site(new_site):
+    site = new_site()
+    yield site
+    site.kill_daemons()

@@ -1,0 +1,167 @@
+"""A home to test in, driven as users drive it."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from agentmart import marts
+from agentmart.cli import main
+from agentmart.load import load
+from agentmart.sql import records
+from agentmart.status import status
+
+REPO = Path(__file__).resolve().parents[2]
+BIN = Path(sys.executable).parent
+SOAK = bool(os.environ.get("AGENTMART_SOAK"))
+PRICE_HEADER = "model,provider,input_price_per_1k,output_price_per_1k"
+
+
+def run(**fields):
+    return {"ts": "2026-10-09 11:00:00", "agent": "a"} | fields
+
+
+def event(**fields):
+    return {
+        "timestamp": "2026-10-09T11:00:00Z",
+        "tenant_id": "t",
+        "agent_id": "a",
+        "action": "completed",
+    } | fields
+
+
+def jsonl(*items):
+    return "".join((item if isinstance(item, str) else json.dumps(item)) + "\n" for item in items).encode()
+
+
+def numbered(start, stop):
+    """Records with no ids, which nothing but the loader can keep from counting twice."""
+    return jsonl(*(run(input_tokens=number) for number in range(start, stop)))
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return value
+
+
+@contextmanager
+def steady_feed(site):
+    """Appends numbered records to one file, cut mid-line, until the block ends. Yields a count of them."""
+    stop, count = threading.Event(), 0
+
+    def write():
+        nonlocal count
+        with (site.runs / "feed.log").open("ab", buffering=0) as file:
+            while not stop.is_set():
+                data = numbered(count, count + 10)
+                for part in (data[:-25], data[-25:]):
+                    file.write(part)
+                    time.sleep(0.01)
+                count += 10
+
+    thread = threading.Thread(target=write)
+    thread.start()
+    try:
+        yield lambda: count
+    finally:
+        stop.set()
+        thread.join()
+
+
+def client_environment(version):
+    """The environment in which Python imports an older DuckDB. `make test` installs them."""
+    folder = BIN.parent / "clients" / version
+    if not (folder / "duckdb").is_dir():
+        pytest.skip(f"DuckDB {version} is not installed")
+    return os.environ | {"PYTHONPATH": str(folder)}
+
+
+def dbt_succeeded(result):
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "WARNING" not in result.stdout, result.stdout
+    return True
+
+
+class Site:
+    def __init__(self, home):
+        self.home, self.root = home, home.root
+        self.runs = home.inbox / "agent_runs"
+        self.log = home.root.parent / "daemon.log"
+        self._files = 0
+        self._daemons = []
+
+    def drop(self, *items, stream="agent_runs"):
+        self._files += 1
+        path = self.home.inbox / stream / f"drop{self._files:04}.jsonl"
+        path.write_bytes(jsonl(*items))
+        return path
+
+    def load(self, *items, stream="agent_runs"):
+        if items:
+            self.drop(*items, stream=stream)
+        return load(self.home)
+
+    def seed(self, name, *lines):
+        (self.home.seeds / f"{name}.csv").write_text("\n".join(lines) + "\n")
+
+    def set_vars(self, **values):
+        path = self.root / "dbt_project.yml"
+        path.write_text(path.read_text().rpartition("\nvars:")[0] + f"\nvars: {json.dumps(values)}\n")
+
+    def rows(self, sql):
+        with marts.connect(self.home) as con:
+            return con.execute(sql).fetchall()
+
+    def dicts(self, sql):
+        with marts.connect(self.home) as con:
+            return records(con, sql)
+
+    def column(self, sql):
+        return [row[0] for row in self.rows(sql)]
+
+    def value(self, sql):
+        return self.rows(sql)[0][0]
+
+    def numbers(self):
+        return self.column("select input_tokens from agent_runs order by 1")
+
+    def everything(self):
+        return {name: self.rows(f"from {name} order by all") for name in self.column("show tables")}
+
+    def status(self):
+        return status(self.home)
+
+    def cli(self, *arguments):
+        return CliRunner().invoke(main, ["--home", str(self.root), *map(str, arguments)], catch_exceptions=False)
+
+    def process(self, *arguments):
+        command = [BIN / "agentmart", *map(str, arguments)]
+        return subprocess.run(command, cwd=self.root, capture_output=True, text=True, timeout=600)
+
+    def dbt(self, *arguments, cwd=None):
+        command = [BIN / "dbt", "--no-use-colors", *map(str, arguments)]
+        return subprocess.run(command, cwd=cwd or self.root, capture_output=True, text=True, timeout=600)
+
+    def watch(self, *options, wait=True):
+        with self.log.open("a") as log:
+            started = log.tell()
+            daemon = subprocess.Popen([BIN / "agentmart", "watch", "--home", self.root, *options], stderr=log)
+        self._daemons.append(daemon)
+        if wait:
+            wait_for(lambda: b"watching" in self.log.read_bytes()[started:])
+        return daemon
+
+    def kill_daemons(self):
+        for daemon in self._daemons:
+            daemon.kill()
+            daemon.wait()

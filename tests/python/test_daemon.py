@@ -1,0 +1,122 @@
+"""`watch` as a real process, beside dbt, cron, signals and a full disk."""
+
+import json
+import random
+import resource
+import signal
+import socket
+import time
+import urllib.request
+
+import pytest
+
+from support import PRICE_HEADER, SOAK, dbt_succeeded, numbered, run, steady_feed, wait_for
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@pytest.mark.parametrize("options", [(), ("--poll",), ("--interval", "0.5")], ids=str)
+def test_files_reach_the_marts_with_no_further_command(site, tmp_path, options):
+    (site.runs / "while-down.jsonl").write_bytes(numbered(0, 2))
+    daemon = site.watch(*options)
+    wait_for(lambda: site.numbers() == [0, 1])
+    (tmp_path / "folder/deeper").mkdir(parents=True)
+    (tmp_path / "folder/deeper/a.jsonl").write_bytes(numbered(2, 3))
+    (tmp_path / "folder").rename(site.runs / "folder")
+    # Sooner than the timer's first rescan, so with events it is an event that did it.
+    wait_for(lambda: site.numbers() == [0, 1, 2], seconds=8)
+    with (site.runs / "folder/deeper/a.jsonl").open("ab") as file:
+        file.write(numbered(3, 4) + b"oops\n")
+    wait_for(lambda: site.numbers() == [0, 1, 2, 3], seconds=8)
+    daemon.send_signal(signal.SIGTERM)
+    assert daemon.wait(30) == 0
+    assert site.value("select count(*) from rejected_records") == 1
+
+
+def test_status_metrics_logs_cron_and_a_second_daemon(site, tmp_path):
+    port = free_port()
+    site.watch("--log-format", "json", "--metrics-port", str(port))
+    second = site.process("watch")
+    assert second.returncode == 1
+    assert "already running" in second.stderr
+
+    site.drop(run(input_tokens=0), "oops")
+    wait_for(lambda: "rejected: the record is not valid JSON" in site.log.read_text())
+    assert any(json.loads(line).get("kept") == 1 for line in site.log.read_text().splitlines())
+    (tmp_path / "cron.jsonl").write_bytes(numbered(1, 3))
+    assert site.process("load", "--stream", "agent_runs", tmp_path / "cron.jsonl").returncode == 0
+    site.drop(run(input_tokens=3))
+    wait_for(lambda: site.status()["records"]["kept"] == 4)
+    assert site.numbers() == [0, 1, 2, 3]
+    assert site.status()["daemon"] == "running"
+    assert site.cli("status", "--check").exit_code == 0
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with direct.open(f"http://127.0.0.1:{port}/metrics") as response:
+        assert 'agentmart_records{outcome="kept"} 4.0' in response.read().decode()
+
+
+def test_check_fails_on_a_stale_backlog(site):
+    site.drop(run())
+    assert site.status()["backlog"]["files"] == 1
+    assert site.cli("status", "--check").exit_code == 0
+    assert site.cli("status", "--check", "--stale-after", 0).exit_code == 1
+    site.load()
+    assert site.cli("status", "--check", "--stale-after", 0).exit_code == 0
+
+
+def test_a_broken_seed_is_named_and_its_repair_reprices(site):
+    site.watch()
+    site.seed("dim_models", PRICE_HEADER, "m,p,free,1")
+    site.drop(run(model="m", input_tokens=1000))
+    wait_for(lambda: not site.status()["ok"] and site.numbers())
+    assert "dim_models.csv line 2" in site.log.read_text()
+    site.seed("dim_models", PRICE_HEADER, "m,p,2,1")
+    wait_for(lambda: site.value("select cost_usd from agent_runs") == 2 and site.status()["ok"])
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="limits another process, which needs Linux")
+def test_a_full_disk_is_named_and_nothing_is_lost(site):
+    daemon = site.watch()
+    (site.runs / "a.jsonl").write_bytes(numbered(0, 10))
+    wait_for(site.numbers)
+    resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, (20_000, resource.RLIM_INFINITY))
+    (site.runs / "b.jsonl").write_bytes(numbered(10, 5000))
+    wait_for(lambda: site.status()["daemon"] == "failing")
+    assert "the disk is full" in site.status()["attention"][0]
+    assert site.cli("status", "--check").exit_code == 1
+    resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    wait_for(lambda: site.status()["ok"] and site.numbers() == list(range(5000)))
+
+
+@pytest.mark.soak
+def test_kill_9_at_random_moments_loses_and_doubles_nothing(site):
+    rng = random.Random(9)
+    with steady_feed(site) as written:
+        for kill in range(200 if SOAK else 5):
+            if SOAK and kill % 20 == 10:  # So that some kills land in a rebuild through dbt.
+                site.seed("dim_models", PRICE_HEADER, f"m,p,{kill},1")
+            daemon = site.watch()
+            time.sleep(rng.uniform(0, 7 if SOAK and kill % 20 in (10, 11) else 1))
+            assert daemon.poll() is None
+            daemon.kill()
+            daemon.wait()
+            numbers = site.numbers()
+            assert numbers == list(range(len(numbers)))
+    site.load()
+    assert site.numbers() == list(range(written()))
+    assert site.value("select sum(total_traces) from agent_performance_metrics") == written()
+    assert " error " not in site.log.read_text()
+
+
+@pytest.mark.soak
+def test_dbt_builds_wait_their_turn_under_load(site):
+    site.watch()
+    with steady_feed(site) as written:
+        for number in range(20 if SOAK else 1):
+            assert dbt_succeeded(site.dbt("build", *["--full-refresh"] * (number % 2 == 0)))
+    wait_for(lambda: site.numbers() == list(range(written())))
+    assert " error " not in site.log.read_text()

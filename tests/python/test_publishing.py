@@ -1,0 +1,116 @@
+"""BI clients on bi.duckdb, and exports."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from agentmart import marts
+from agentmart.publish.generations import GRACE_SECONDS
+from support import SOAK, client_environment, run, steady_feed, wait_for
+
+
+def python(code, *arguments, env=None):
+    return subprocess.run(
+        [sys.executable, "-c", code, *arguments], env=env, capture_output=True, text=True, check=True
+    ).stdout
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("version", ["1.5", "2.0"])
+def test_held_connections_keep_seeing_whole_cycles_under_load(site, version):
+    env = client_environment(version) if version == "1.5" else None
+    site.watch()
+    with steady_feed(site):
+        wait_for(site.numbers)
+        client = [
+            sys.executable,
+            Path(__file__).with_name("bi_client.py"),
+            site.home.bi,
+            "90" if SOAK else "6",
+        ]
+        result = subprocess.run(client, env=env, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    seen = json.loads(result.stdout)
+    print(seen)
+    assert seen["version"].startswith(version)
+    assert seen["states"] >= 2
+    assert " error " not in site.log.read_text()
+
+
+def test_a_file_that_a_reader_holds_is_never_written(site):
+    site.load(run(input_tokens=0))
+    link = site.home.published / "current.duckdb"
+    with link.open("rb") as held:
+        before = held.read()
+        for number in range(1, 4):
+            time.sleep(GRACE_SECONDS)
+            site.load(run(input_tokens=number))
+        held.seek(0)
+        assert held.read() == before
+    assert site.numbers() == [0, 1, 2, 3]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="spares are reused on Linux only")
+def test_spares_are_reused_under_new_names_unless_modified(site):
+    link, seen = site.home.published / "current.duckdb", []
+    for number in range(4):
+        time.sleep(GRACE_SECONDS)
+        site.load(run(input_tokens=number))
+        os.link(link.resolve(), site.root / f"pin{number}")  # So that no new file gets this inode.
+        seen.append((link.resolve().name, link.stat().st_ino))
+    assert len({name for name, _ in seen}) == 4
+    assert len({inode for _, inode in seen}) == 2
+    for path in link.resolve().parent.iterdir():
+        path.chmod(0o644)
+        python("import duckdb, sys; duckdb.connect(sys.argv[1]).execute('delete from agent_runs')", path)
+    time.sleep(GRACE_SECONDS)
+    site.load()
+    assert site.numbers() == [0, 1, 2, 3]
+
+
+def test_a_read_write_client_stops_nothing_and_changes_no_number(site):
+    site.load(run(input_tokens=0))
+    site.home.bi.chmod(0o644)
+    vandal = "import duckdb, sys; c = duckdb.connect(sys.argv[1]); c.execute('drop view agent_runs'); "
+    vandal += "print(flush=True); input()"
+    with subprocess.Popen(
+        [sys.executable, "-c", vandal, site.home.bi], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as client:
+        client.stdout.readline()
+        site.load(run(input_tokens=1))
+        assert site.numbers() == [0, 1]
+        client.kill()
+    assert site.numbers() == [0, 1]
+
+
+def test_bi_has_comments_and_works_from_another_mount(site, tmp_path):
+    site.load(run(input_tokens=7))
+    with marts.connect(site.home) as con:
+        columns = con.execute("select table_name, comment from duckdb_columns() where not internal").fetchall()
+    assert all(comment for _, comment in columns)
+    assert "agent_runs" in dict(columns)
+    mounted = site.home.data.rename(tmp_path / "it's [mounted]")
+    with duckdb.connect(mounted / "bi.duckdb", read_only=True) as con:
+        assert con.execute("select input_tokens from agent_runs").fetchall() == [(7,)]
+
+
+def test_exports_hold_the_marts_and_old_clients_open_them(site, tmp_path):
+    site.load(run(input_tokens=7, tool_calls=["x"]), "oops")
+    assert site.cli("export", tmp_path / "marts.duckdb").exit_code == 0
+    assert site.cli("export", tmp_path / "folder", "--format", "parquet").exit_code == 0
+    assert "own files" in site.cli("export", site.home.warehouse).stderr
+    with duckdb.connect(tmp_path / "marts.duckdb", read_only=True) as con:
+        for name, rows in site.everything().items():
+            assert con.execute(f"from {name} order by all").fetchall() == rows
+            assert con.execute(f"from '{tmp_path}/folder/{name}.parquet' order by all").fetchall() == rows
+    read = (
+        "import duckdb, sys; con = duckdb.connect(sys.argv[1]); "
+        "print(duckdb.__version__, con.execute('select input_tokens from agent_runs').fetchall())"
+    )
+    assert python(read, tmp_path / "marts.duckdb", env=client_environment("1.2")) == "1.2.2 [(7,)]\n"

@@ -1,0 +1,37 @@
+import pytest
+
+
+def test_verify_passes_whatever_the_users_prices_and_vars(site, tmp_path):
+    site.seed("dim_models", "not,a,price,file")
+    site.set_vars(window_minutes=1, filtered_statuses=[])
+    result = site.cli("verify", "--docs", tmp_path / "docs")
+    assert result.exit_code == 0
+    assert "PASS agent_tool_calls: 7 rows" in result.stdout
+    assert "agent_performance_metrics" in (tmp_path / "docs/index.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("file", "sound", "broken", "message"),
+    [
+        (
+            "rules/pricing.sql",
+            "0) * price_output",
+            "0) * price_input",
+            "estimated_cost_usd: got 0.00462, expected 0.0087",
+        ),
+        ("settings.sql", "['HEALTHCHECK', 'EVAL']", "['HEALTHCHECK']", "8 rows, expected 7"),
+        (
+            "settings.sql",
+            "'window_minutes': 5",
+            "'window_minutes': 10",
+            "window_end: got 2026-10-09 11:10:00",
+        ),
+    ],
+    ids=["cost formula", "status filter", "window size"],
+)
+def test_verify_fails_on_a_broken_model(site, file, sound, broken, message):
+    path = site.root / ".agentmart/macros" / file
+    path.write_text(path.read_text().replace(sound, broken))
+    result = site.cli("verify")
+    assert result.exit_code == 1
+    assert message in result.stdout
