@@ -1,5 +1,6 @@
 """Generated telemetry for the benchmarks: half run records and half trace events, about 300 bytes each."""
 
+import gzip
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -83,11 +84,9 @@ def lines(stream: str, shape: Shape, low: int, high: int) -> list[str]:
 
 def write(folder: Path, shape: Shape) -> int:
     """Fills a folder for each stream. Returns the bytes of JSON."""
-    import gzip
-
     size, end = 0, shape.first + shape.records // 2
     for stream in _RECORDS:
-        (folder / stream).mkdir(parents=True)
+        (folder / stream).mkdir(parents=True, exist_ok=True)
         for low in range(shape.first, end, 100_000):
             block = lines(stream, shape, low, min(low + 100_000, end))
             for at in range(0, len(block), shape.per_file):

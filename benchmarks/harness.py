@@ -1,0 +1,49 @@
+"""What the benchmarks share: homes, and the timing of whole processes."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import feed
+
+BIN = Path(sys.executable).parent
+
+
+@dataclass
+class Cost:
+    seconds: float
+    peak_mb: int
+
+
+def timed(*command: object, cwd: Path | None = None) -> Cost:
+    started = time.monotonic()
+    with TemporaryFile() as output:
+        process = subprocess.Popen(list(map(str, command)), cwd=cwd, stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = time.monotonic() - started, os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            output.seek(0)
+            raise RuntimeError(f"{command} failed:\n{output.read().decode()[-3000:]}")
+    return Cost(seconds, usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10))
+
+
+def agentmart(home: Path, *arguments: object) -> Cost:
+    return timed(BIN / "agentmart", "--home", home, *arguments)
+
+
+def new_home(home: Path) -> Path:
+    """A home with default settings and the feed's prices."""
+    (home / "seeds").mkdir(parents=True)
+    rows = [("model", "provider", "input_price_per_1k", "output_price_per_1k")]
+    rows += [(model, *price) for model, price in feed.PRICES.items()]
+    (home / "seeds/dim_models.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    agentmart(home, "init")
+    return home
+
+
+def size_of(path: Path) -> int:
+    return sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file() and not file.is_symlink())
