@@ -9,10 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import feed
-from harness import BIN, agentmart, new_home, size_of
-
 from agentmart import marts
 from agentmart.home import Home
+from harness import BIN, agentmart, new_home, size_of
 
 CYCLES = int(sys.argv[1]) if len(sys.argv) > 1 else 5000
 

@@ -35,6 +35,11 @@ AGENTS = [
 ]
 TENANTS = {"acme": 5, "globex": 3, "initech": 1}
 PRICES = "claude-opus,anthropic,0.015,0.075\ngpt-4o,openai,0.0025,0.01\n"
+ALERT_RULES = """rule,metric,threshold,tenant_id,agent_id,min_runs
+Failing agent,error_rate,25%,,*,10
+Slow helpdesk,p95_latency,10000,,helpdesk,10
+Acme's budget,daily_budget,200,acme,,
+"""
 # The incident, in hours before the end: the helpdesk's search times out, and its retries burn tokens.
 INCIDENT = (7.0, 5.5)
 
@@ -71,6 +76,7 @@ def deliver(home: Home, end: datetime) -> None:
         (home.inbox / stream / f"hour-{hour:02}.jsonl").write_text("\n".join(lines) + "\n")
     with (home.seeds / "dim_models.csv").open("a") as prices:
         prices.write(PRICES)
+    (home.seeds / "alert_rules.csv").write_text(ALERT_RULES)
     names = "".join(f"{agent.id},{agent.name}\n" for agent in AGENTS)
     (home.seeds / "agent_definitions.csv").write_text("agent_id,agent_name\n" + names)
 

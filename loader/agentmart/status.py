@@ -12,7 +12,7 @@ from agentmart.home import Home
 from agentmart.ingest import inbox
 from agentmart.ingest.files import read_files, unread_size
 from agentmart.sql import OFFLINE, Connection, records
-from agentmart.summary import OUTCOMES, record_counts, rejection_causes
+from agentmart.summary import OUTCOMES, describe_unpriced, record_counts, rejection_causes, unpriced_runs
 
 STALE_SECONDS = 300
 
@@ -43,6 +43,8 @@ def status(home: Home, stale_after: float = STALE_SECONDS) -> dict[str, Any]:
         },
         "pending": health.pending,
         "unreadable_files": len(health.file_problems),
+        "unpriced_runs": 0,
+        "alerts": [],
         "attention": failures + health.file_problems,
     }
     if home.bi.exists():
@@ -64,7 +66,23 @@ def _add_marts(con: Connection, report: dict[str, Any]) -> None:
     if loaded_at := times["last_loaded_at"]:
         age = datetime.now(UTC) - loaded_at.replace(tzinfo=UTC)
         report["freshness"]["seconds_since_load"] = round(age.total_seconds(), 1)
+    report["alerts"] = records(
+        con,
+        "select rule, metric, tenant_id, agent_id, observed, threshold, strftime(period_start, '%Y-%m-%dT%H:%M:%SZ') "
+        "as period_start from alerts where now()::timestamp between alerts.period_start and current_until order by all",
+    )
+    report["attention"] += [_describe_alert(alert) for alert in report["alerts"][:20]]
+    if unpriced := unpriced_runs(con):
+        report["unpriced_runs"] = unpriced
+        report["attention"].append(describe_unpriced(unpriced))
     report["attention"] += [f"{cause}. See `agentmart rejects`" for cause in rejection_causes(con)[:5]]
+
+
+def _describe_alert(alert: dict[str, Any]) -> str:
+    scope = f"{alert['agent_id'] or 'all agents'} of {alert['tenant_id'] or 'all tenants'}"
+    return "alert {rule}: {metric} is {observed:g}, over {threshold:g}, for {} since {period_start}".format(
+        scope, **alert
+    )
 
 
 def _measure_backlog(home: Home, health: Health) -> None:

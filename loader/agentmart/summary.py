@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from agentmart.sql import Connection, records
+from agentmart.sql import Connection, records, scalar
 
 OUTCOMES = ("loaded", "kept", "filtered", "duplicates", "rejected")
 
@@ -31,20 +31,31 @@ def rejection_causes(con: Connection, where: str = "true") -> list[Cause]:
     return [Cause(*row) for row in rows.fetchall()]
 
 
+def unpriced_runs(con: Connection) -> int:
+    count: int = scalar(con, "select coalesce(sum(unpriced_traces), 0) from agent_performance_daily")
+    return count
+
+
+def describe_unpriced(count: int) -> str:
+    return f"{count:,} runs are unpriced. Run `agentmart prices sync`, or see the table unpriced_models"
+
+
 @dataclass
 class Summary:
     records: dict[str, int] = field(default_factory=lambda: dict.fromkeys(OUTCOMES, 0))
     causes: list[Cause] = field(default_factory=list)
+    unpriced: int = 0  # Among all runs, not only these.
     pending: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # Files that cannot be read, and models that failed.
 
     @classmethod
     def since(cls, con: Connection, batch_id: int) -> "Summary":
         where = f"batch_id > {batch_id}"
-        return cls(record_counts(con, where), rejection_causes(con, where))
+        return cls(record_counts(con, where), rejection_causes(con, where), unpriced_runs(con))
 
     def details(self) -> list[str]:
-        return [*map(str, self.causes), *(f"pending: {line}" for line in self.pending)]
+        unpriced = [describe_unpriced(self.unpriced)] if self.unpriced else []
+        return [*map(str, self.causes), *(f"pending: {line}" for line in self.pending), *unpriced]
 
     def __str__(self) -> str:
         return describe_counts(self.records)

@@ -22,6 +22,12 @@
 {%- endmacro %}
 
 
+{% macro midnight_in_zone(date, zone) %}{{ return(adapter.dispatch('midnight_in_zone')(date, zone)) }}{% endmacro %}
+{% macro duckdb__midnight_in_zone(date, zone) -%}
+    make_timestamp(epoch_us(timezone({{ text_literal(zone) }}, cast({{ date }} as timestamp))))
+{%- endmacro %}
+
+
 {# An exact, interpolated percentile: one of 50, 95 and 99. #}
 {% macro percentile(value, rank) %}{{ return(adapter.dispatch('percentile')(value, rank)) }}{% endmacro %}
 {% macro duckdb__percentile(value, rank) -%}

@@ -1,6 +1,6 @@
 {# The metrics that marts share, as select-list items over rows shaped like agent_runs. #}
 
-{% macro latency_metrics(latency='latency_ms') -%}
+{% macro latency_metrics(latency) -%}
     avg({{ latency }}) as avg_latency_ms,
     {{ percentile(latency, 50) }} as p50_latency_ms,
     {{ percentile(latency, 95) }} as p95_latency_ms,
@@ -11,7 +11,10 @@
 {% macro count_where(condition) %}count(case when {{ condition }} then 1 end){% endmacro %}
 
 
-{% macro share_where(condition) %}cast({{ count_where(condition) }} as double) / count(*){% endmacro %}
+{% macro rates(failed) -%}
+    cast(count(*) - {{ count_where(failed) }} as double) / count(*) as success_rate,
+    cast({{ count_where(failed) }} as double) / count(*) as error_rate
+{%- endmacro %}
 
 
 {% macro token_total(tokens) %}cast(coalesce(sum({{ tokens }}), 0) as bigint){% endmacro %}
@@ -20,15 +23,29 @@
 {% macro dollar_total(dollars) %}cast(sum({{ dollars }}) as decimal(38, 12)){% endmacro %}
 
 
-{% macro run_metrics() -%}
-    {{ share_where('is_success') }} as success_rate,
-    {{ latency_metrics() }},
+{% macro usage_metrics() -%}
     count(*) as total_traces,
     {{ token_total('input_tokens') }} + {{ token_total('output_tokens') }} as total_tokens,
     {{ dollar_total('cost_usd') }} as total_cost_usd,
-    {{ share_where('not is_success') }} as error_rate,
     {{ count_where('is_unpriced') }} as unpriced_traces,
     {{ count_where('not is_success') }} as failed_traces
+{%- endmacro %}
+
+
+{% macro run_metrics() -%}
+    {{ usage_metrics() }},
+    {{ rates('not is_success') }},
+    {{ latency_metrics('latency_ms') }}
+{%- endmacro %}
+
+
+{# Over rows of agent_tool_calls. #}
+{% macro tool_metrics() -%}
+    count(*) as total_calls,
+    {{ count_where('is_error') }} as failed_calls,
+    {{ rates('is_error') }},
+    {{ latency_metrics('tool_ms') }},
+    {{ dollar_total('allocated_cost_usd') }} as allocated_cost_usd
 {%- endmacro %}
 
 

@@ -9,6 +9,18 @@
 {%- endmacro %}
 
 
+{# `metrics`, which has a window_start, with the window's end and whether it is closed. #}
+{% macro with_window_state(metrics) -%}
+    select {{ metrics }}.*, {{ window_end('windows.window_start') }} as window_end, windows.is_closed
+    from {{ metrics }}
+    inner join ({{ new_rows(ref('int_windows')) }}) as windows on {{ metrics }}.window_start = windows.window_start
+{%- endmacro %}
+
+
+{# The UTC time at which a day begins in the reporting time zone. #}
+{% macro day_start(date) %}{{ midnight_in_zone(date, setting('reporting_timezone')) }}{% endmacro %}
+
+
 {# The day on which a time falls in the reporting time zone. #}
 {% macro reporting_date(time) -%}
     {%- set zone = setting('reporting_timezone') -%}

@@ -32,3 +32,17 @@ models:
     description: One row for each raw record, with the time by which `agentmart prune` judges it.
   - name: int_settings
     description: One row, with the vars that the loader needs to know.
+  - name: int_run_changes
+    description: One row for each run that a batch added or took back, with the keys of the marts that it affects.
+  - name: int_run_models
+    description: One row for each run and each model that it used.
+  - name: int_unpriced_days
+    description: One row for each day and model with unpriced runs.
+    data_tests:
+      - unique_key: {arguments: {columns: [event_date, model]}}
+  - name: int_alert_rules
+    description: One row for each rule of alert_rules.csv, typed.
+  - name: int_window_alerts
+    description: One row for each window, rule and scope in breach of an error rate or latency rule.
+    data_tests:
+      - unique_key: {arguments: {columns: [window_start, rule_id, scope_tenant, scope_agent]}}

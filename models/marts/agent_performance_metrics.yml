@@ -22,7 +22,7 @@ models:
         description: '{{ doc("window_start") }}'
       - name: window_end
         data_type: timestamp
-        description: The end of the window, in UTC, excluded.
+        description: '{{ doc("window_end") }}'
       - name: tenant_id
         data_type: string
         description: '{{ doc("tenant_id") }}'
@@ -31,40 +31,40 @@ models:
         description: '{{ doc("agent_id") }}'
       - name: agent_name
         data_type: string
-        description: The name in agent_definitions.csv, else the id.
+        description: '{{ doc("agent_name") }}'
       - name: success_rate
         data_type: double
-        description: The share that succeeded, from 0 to 1.
+        description: '{{ doc("success_rate") }}'
       - name: avg_latency_ms
         data_type: double
-        description: The mean of the known latencies.
+        description: '{{ doc("avg_latency_ms") }}'
       - name: p50_latency_ms
         data_type: double
-        description: The median of the known latencies, exact and interpolated.
+        description: '{{ doc("p50_latency_ms") }}'
       - name: p95_latency_ms
         data_type: double
-        description: The 95th percentile of the known latencies, exact and interpolated.
+        description: '{{ doc("p95_latency_ms") }}'
       - name: p99_latency_ms
         data_type: double
-        description: The 99th percentile of the known latencies, exact and interpolated.
+        description: '{{ doc("p99_latency_ms") }}'
       - name: total_traces
         data_type: bigint
-        description: The number of runs.
+        description: '{{ doc("total_traces") }}'
       - name: total_tokens
         data_type: bigint
-        description: Input plus output tokens. A missing count adds 0.
+        description: '{{ doc("total_tokens") }}'
       - name: total_cost_usd
         data_type: decimal(38, 12)
-        description: The sum of the known costs. Null if none is known.
+        description: '{{ doc("total_cost_usd") }}'
       - name: error_rate
         data_type: double
-        description: The share that did not succeed, from 0 to 1.
+        description: '{{ doc("error_rate") }}'
       - name: unpriced_traces
         data_type: bigint
-        description: Runs whose cost is unknown or incomplete.
+        description: '{{ doc("unpriced_traces") }}'
       - name: is_closed
         data_type: boolean
-        description: Whether the watermark has reached window_end. A late record still corrects a closed window.
+        description: '{{ doc("is_closed") }}'
       - name: failed_traces
         data_type: bigint
-        description: Runs that did not succeed.
+        description: '{{ doc("failed_traces") }}'

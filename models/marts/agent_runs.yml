@@ -27,7 +27,7 @@ models:
         description: '{{ doc("trace_id") }}'
       - name: session_id
         data_type: string
-        description: The producer's session or conversation.
+        description: '{{ doc("session_id") }}'
       - name: model
         data_type: string
         description: '{{ doc("model") }}'
@@ -48,10 +48,10 @@ models:
         description: How long it took, in milliseconds.
       - name: input_tokens
         data_type: bigint
-        description: Input tokens, as reported.
+        description: '{{ doc("input_tokens") }}'
       - name: output_tokens
         data_type: bigint
-        description: Output tokens, as reported.
+        description: '{{ doc("output_tokens") }}'
       - name: tool_call_count
         data_type: bigint
         description: The run's number of tool calls.
@@ -66,19 +66,19 @@ models:
         description: Whether the cost is unknown or incomplete.
       - name: cache_read_tokens
         data_type: bigint
-        description: Input tokens read from the provider's cache.
+        description: '{{ doc("cache_read_tokens") }}'
       - name: cache_write_tokens
         data_type: bigint
-        description: Input tokens written to the provider's cache.
+        description: '{{ doc("cache_write_tokens") }}'
       - name: cache_savings_usd
         data_type: decimal(18, 12)
-        description: What the cached tokens would cost at the input price, less what they cost. Negative when writes outweigh reads.
+        description: '{{ doc("cache_savings_usd") }}'
       - name: window_start
         data_type: timestamp
         description: '{{ doc("window_start") }}'
       - name: event_date
         data_type: date
-        description: The day in the reporting time zone.
+        description: '{{ doc("event_date") }}'
       - name: loaded_at
         data_type: timestamp
         description: '{{ doc("loaded_at") }}'

@@ -34,7 +34,7 @@ models:
         description: '{{ doc("provider") }}'
       - name: tool_name
         data_type: string
-        description: The tool's name.
+        description: '{{ doc("tool_name") }}'
       - name: tool_ms
         data_type: bigint
         description: How long the call took, in milliseconds.
@@ -55,7 +55,7 @@ models:
         description: Whether the call failed.
       - name: allocated_cost_usd
         data_type: decimal(18, 12)
-        description: The run's cost split evenly between its tool calls, so that it can be summed.
+        description: '{{ doc("allocated_cost_usd") }}'
       - name: window_start
         data_type: timestamp
         description: '{{ doc("window_start") }}'

@@ -4,8 +4,9 @@ import re
 import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from fractions import Fraction
+from zoneinfo import ZoneInfo
 
 EPOCH = datetime(1970, 1, 1)
 
@@ -67,6 +68,7 @@ class Run:
 class World:
     prices: list
     records: list = field(default_factory=list)
+    rules: tuple = ()  # Each is (metric, threshold, tenant, agent, min_runs).
     window_minutes: int = 5
     zone: str = "UTC"
 
@@ -121,53 +123,110 @@ class World:
         start = EPOCH + (run.record.at - EPOCH) // size * size
         return start, start + size
 
+    def day(self, run):
+        return run.record.at.replace(tzinfo=UTC).astimezone(ZoneInfo(self.zone)).date()
+
+    def midnight(self, day):
+        return datetime.combine(day, time(), ZoneInfo(self.zone)).astimezone(UTC).replace(tzinfo=None)
+
+    def alerts(self, runs):
+        for metric, threshold, tenant, agent, min_runs in self.rules:
+            breaches = defaultdict(list)
+            for run in runs:
+                if tenant in (None, "*", run.record.tenant) and agent in (None, "*", run.record.agent):
+                    day = self.day(run)
+                    whole_day = (self.midnight(day), self.midnight(day + timedelta(days=1)))
+                    period = whole_day if metric == "daily_budget" else self.window(run)
+                    breaches[*period, tenant and run.record.tenant, agent and run.record.agent].append(run)
+            for key, members in breaches.items():
+                observed = metrics(members)[{"p95_latency": 3, "daily_budget": 7, "error_rate": 8}[metric]]
+                if observed is not None and observed > threshold and len(members) >= min_runs:
+                    yield (metric, *key, observed)
+
     def marts(self):
-        """For each query, the rows it must give. Events are in the past, so load times play no part."""
+        """For each mart, some columns and their rows. Events are in the past, so load times play no part."""
         runs, _ = self.judge()
         watermark = max((run.record.at for run in runs), default=EPOCH) - timedelta(seconds=30)
-        windows = group(runs, lambda run: (*self.window(run), run.record.tenant, run.record.agent))
+        calls = [(run, index, *tool) for run in runs for index, tool in enumerate(run.record.tools, 1)]
+
+        def windows(name):
+            groups = group(runs, lambda run: (*self.window(run), run.record.tenant, getattr(run.record, name)))
+            return [(*key, *metrics(members), watermark >= key[1]) for key, members in groups.items()]
+
+        def rows(items, key, values):
+            return [(*name, *values(members)) for name, members in group(items, key).items()]
+
+        def span(members):
+            return min(run.record.at for run in members), max(run.record.at for run in members)
+
+        def costs(members):
+            failed = total(run.cost and run.cost * (not run.record.is_success) for run in members)
+            return (*metrics(members)[5:8], total(run.savings for run in members), failed, metrics(members)[9])
+
+        def describe(run):
+            r = run.record
+            return (r.stream, r.at, r.tenant, r.agent, r.trace_id, r.model, r.is_success, r.latency, run.cost)
+
         return {
-            "select source, event_ts, tenant_id, agent_id, trace_id, model, is_success, latency_ms, "
-            "tool_call_count, cost_usd, cache_savings_usd from agent_runs": [
-                (
-                    r.stream,
-                    r.at,
-                    r.tenant,
-                    r.agent,
-                    r.trace_id,
-                    r.model,
-                    r.is_success,
-                    r.latency,
-                    len(r.tools),
-                    run.cost,
-                    run.savings,
-                )
-                for run in runs
-                for r in [run.record]
-            ],
-            "select event_ts, agent, tool_index, tool_name, tool_ms, is_error, estimated_cost_usd, "
-            "allocated_cost_usd from agent_tool_calls": [
-                (
-                    run.record.at,
-                    run.record.agent,
-                    index,
-                    *tool,
-                    run.cost,
-                    run.cost and run.cost / len(run.record.tools),
-                )
-                for run in runs
-                for index, tool in enumerate(run.record.tools, 1)
-            ],
-            f"select window_start, window_end, tenant_id, agent_id, {METRICS}, is_closed from agent_performance_metrics": [
-                (*key, *metrics(members), watermark >= key[1]) for key, members in windows.items()
-            ],
+            "agent_runs": (
+                "source, event_ts, tenant_id, agent_id, trace_id, model, is_success, latency_ms, cost_usd",
+                [describe(run) for run in runs],
+            ),
+            "agent_tool_calls": (
+                "event_ts, tool_index, tool_name, tool_ms, is_error, estimated_cost_usd, allocated_cost_usd",
+                [
+                    (run.record.at, *call, run.cost, run.cost and run.cost / len(run.record.tools))
+                    for run, *call in calls
+                ],
+            ),
+            "agent_performance_metrics": (
+                f"window_start, window_end, tenant_id, agent_id, {METRICS}, is_closed",
+                windows("agent"),
+            ),
+            "model_performance_metrics": (
+                f"window_start, window_end, tenant_id, model, {METRICS}, is_closed",
+                windows("model"),
+            ),
+            "tool_performance_metrics": (
+                f"window_start, window_end, tenant_id, tool_name, total_calls, error_rate, {LATENCIES}",
+                rows(
+                    calls,
+                    lambda call: (*self.window(call[0]), call[0].record.tenant, call[2]),
+                    lambda some: (len(some), sum(c[4] for c in some) / len(some), *latencies(c[3] for c in some)),
+                ),
+            ),
+            "agent_performance_daily": (
+                f"event_date, tenant_id, agent_id, {METRICS}",
+                rows(runs, lambda run: (self.day(run), run.record.tenant, run.record.agent), metrics),
+            ),
+            "daily_costs": (
+                "cost_date, tenant_id, agent_id, model, total_traces, total_tokens, total_cost_usd, "
+                "cache_savings_usd, failed_cost_usd, unpriced_traces",
+                rows(runs, lambda run: (self.day(run), run.record.tenant, run.record.agent, run.record.model), costs),
+            ),
+            "agent_sessions": (
+                "tenant_id, session_id, session_start, session_end, total_traces, total_tokens, total_cost_usd, "
+                "failed_traces",
+                rows(
+                    [run for run in runs if run.record.session],
+                    lambda run: (run.record.tenant, run.record.session),
+                    lambda some: (*span(some), *metrics(some)[5:8], sum(not run.record.is_success for run in some)),
+                ),
+            ),
+            "unpriced_models": (
+                "model, first_seen, last_seen, unpriced_traces, total_tokens",
+                rows(
+                    [run for run in runs if run.cost is None],
+                    lambda run: (run.record.model,),
+                    lambda some: (*span(some), len(some), tokens(some)),
+                ),
+            ),
+            "alerts": ("metric, period_start, period_end, tenant_id, agent_id, observed", list(self.alerts(runs))),
         }
 
 
-METRICS = (
-    "success_rate, avg_latency_ms, p50_latency_ms, p95_latency_ms, p99_latency_ms, total_traces, total_tokens, "
-    "total_cost_usd, error_rate, unpriced_traces"
-)
+LATENCIES = "avg_latency_ms, p50_latency_ms, p95_latency_ms, p99_latency_ms"
+METRICS = f"success_rate, {LATENCIES}, total_traces, total_tokens, total_cost_usd, error_rate, unpriced_traces"
 
 
 def group(items, key):
@@ -202,6 +261,6 @@ def metrics(runs):
         len(runs),
         tokens(runs),
         total(run.cost for run in runs),
-        1 - successes / len(runs),
+        (len(runs) - successes) / len(runs),
         sum(run.cost is None for run in runs),
     )

@@ -21,6 +21,7 @@ from agentmart.status import status
 REPO = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
 SOAK = bool(os.environ.get("AGENTMART_SOAK"))
+NO_TESTS = ("--exclude-resource-type", "test", "--exclude-resource-type", "unit_test")
 PRICE_HEADER = "model,provider,input_price_per_1k,output_price_per_1k"
 
 

@@ -2,15 +2,17 @@
 
 import random
 from contextlib import closing
+from dataclasses import astuple
+from datetime import date
 from fractions import Fraction
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentmart.pipeline import Pipeline
-from feeds import assert_same_rows, random_record, spell
+from feeds import MODELS, assert_same_rows, random_record, spell
 from oracle import Price, World
-from support import dbt_succeeded
+from support import NO_TESTS, dbt_succeeded
 
 SAMPLE_PRICES = [
     Price("claude-sonnet", Fraction("0.003"), Fraction("0.015")),
@@ -28,6 +30,29 @@ def deliver(rng, site, world, most=30):
         world.records += records
 
 
+def edit_seeds(rng, site, world):
+    def rate():
+        return Fraction(rng.randrange(1, 500), 100_000)
+
+    world.prices = [
+        Price(model, rate(), rate(), day, rng.choice([None, rate()]), rng.choice([None, rate()]))
+        for model in MODELS[:3]
+        for day in rng.sample([None, date(2026, 11, 1), date(2026, 11, 2)], 2)
+    ]
+    world.rules = [
+        (metric, threshold, rng.choice([None, "*", "acme"]), rng.choice([None, "*", "a"]), min_runs)
+        for metric, threshold in (("daily_budget", 0.02), ("error_rate", 0.3), ("p95_latency", 3000.5))
+        for min_runs in [rng.randint(1, 3)]
+    ]
+
+    def lines(rows):
+        return [",".join("" if v is None else str(float(v) if isinstance(v, Fraction) else v) for v in r) for r in rows]
+
+    header = "model,input_price_per_1k,output_price_per_1k,valid_from,cache_read_price_per_1k,cache_write_price_per_1k"
+    site.seed("dim_models", f"{header},provider", *lines(map(astuple, world.prices)))
+    site.seed("alert_rules", "metric,threshold,tenant_id,agent_id,min_runs", *lines(world.rules))
+
+
 def core_cycle(site):
     """As the daemon does under load: the other marts fall behind."""
     with closing(Pipeline(site.home)) as pipeline:
@@ -37,8 +62,8 @@ def core_cycle(site):
 
 
 def check(site, world):
-    for sql, expected in world.marts().items():
-        assert_same_rows(site.rows(sql), expected, sql)
+    for mart, (columns, expected) in world.marts().items():
+        assert_same_rows(site.rows(f"select {columns} from {mart}"), expected, mart)
     assert site.status()["records"] == world.judge()[1]
 
 
@@ -53,20 +78,21 @@ def test_random_batches_equal_the_oracle(new_site, seed):
     check(site, world)
 
 
-def test_any_mix_of_cycles_and_dbt_equals_a_full_refresh_in_another_zone(site, monkeypatch):
+def test_any_mix_of_cycles_dbt_and_seed_edits_equals_a_full_refresh_in_another_zone(site, monkeypatch):
     monkeypatch.setenv("TZ", "Asia/Kathmandu")
     rng, world = random.Random(1), World(SAMPLE_PRICES, window_minutes=7, zone="America/New_York")
     site.set_vars(window_minutes=7, reporting_timezone=world.zone)
-    for step in ("load", "cycle", "dbt", "cycle", "cycle", "load"):
-        deliver(rng, site, world, most=80)
-        if step == "load":
-            assert site.process("load").returncode == 0
+    for step in ("edit", "load", "cycle", "dbt", "load", "cycle", "edit", "dbt", "cycle", "cycle", "load"):
+        if step == "edit":
+            edit_seeds(rng, site, world)
+        elif step == "dbt":
+            assert dbt_succeeded(site.dbt("build", *NO_TESTS))
         else:
-            core_cycle(site)
-        if step == "dbt":
-            assert dbt_succeeded(site.dbt("run"))
+            deliver(rng, site, world, most=80)
+            core_cycle(site) if step == "cycle" else site.process("load").check_returncode()
+        if step in ("load", "dbt"):
             check(site, world)
-    check(site, world)
+    assert site.value("select count(distinct metric) from alerts") == 3
     incremental = site.everything()
     assert dbt_succeeded(site.dbt("build", "--full-refresh"))
     assert site.everything() == incremental

@@ -39,12 +39,13 @@ def test_files_reach_the_marts_with_no_further_command(site, tmp_path, options):
 
 def test_status_metrics_logs_cron_and_a_second_daemon(site, tmp_path):
     port = free_port()
+    site.seed("alert_rules", "rule,metric,threshold,agent_id", "Any failure,error rate,0%,*")
     site.watch("--log-format", "json", "--metrics-port", str(port))
     second = site.process("watch")
     assert second.returncode == 1
     assert "already running" in second.stderr
 
-    site.drop(run(input_tokens=0), "oops")
+    site.drop(run(input_tokens=0, ts=time.time(), status="ERROR"), "oops")
     wait_for(lambda: "rejected: the record is not valid JSON" in site.log.read_text())
     assert any(json.loads(line).get("kept") == 1 for line in site.log.read_text().splitlines())
     (tmp_path / "cron.jsonl").write_bytes(numbered(1, 3))
@@ -56,7 +57,10 @@ def test_status_metrics_logs_cron_and_a_second_daemon(site, tmp_path):
     assert site.cli("status", "--check").exit_code == 0
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with direct.open(f"http://127.0.0.1:{port}/metrics") as response:
-        assert 'agentmart_records{outcome="kept"} 4.0' in response.read().decode()
+        metrics = response.read().decode()
+    assert 'agentmart_records{outcome="kept"} 4.0' in metrics
+    assert 'agentmart_alert{agent_id="a",metric="error_rate",rule="Any failure",tenant_id=""} 1.0' in metrics
+    assert "alert Any failure: error_rate is 1, over 0, for a of all tenants" in site.cli("status").stdout
 
 
 def test_check_fails_on_a_stale_backlog(site):

@@ -7,11 +7,10 @@ import time
 from decimal import Decimal
 
 from agentmart.home import Home
-from support import BIN, PRICE_HEADER, REPO, Site, dbt_succeeded, run
+from support import BIN, NO_TESTS, PRICE_HEADER, REPO, Site, dbt_succeeded, run
 
 PRICED = run(model="claude-sonnet", input_tokens=1000)
 PUBLISHED = "{{ config(materialized='table', meta={'publish': true}) }}\n"
-NO_TESTS = ("--exclude-resource-type", "test", "--exclude-resource-type", "unit_test")
 
 
 def test_a_fresh_checkout_builds_and_follows_its_conventions(tmp_path):

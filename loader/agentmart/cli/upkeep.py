@@ -1,4 +1,4 @@
-"""Commands that look after the data: export, prune, forget and backup."""
+"""Commands that look after the data: export, prune, forget, backup and prices."""
 
 from datetime import datetime
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from agentmart.cli.app import main, with_home
-from agentmart.cli.output import say
+from agentmart.cli.output import say, show
 from agentmart.home import Home
 
 
@@ -85,3 +85,30 @@ def backup(home: Home, path: Path) -> None:
 
     run(home, path)
     say(f"Backed up to {path}.")
+
+
+@main.group()
+def prices() -> None:
+    """Keep seeds/dim_models.csv up to date."""
+
+
+@prices.command()
+@with_home
+def sync(home: Home) -> None:
+    """Add catalogue prices for unpriced models, offline. Your own rows never change.
+
+    \b
+    Example:
+      agentmart prices sync && agentmart load
+    """
+    from agentmart.prices.sync import sync as run
+
+    outcome = run(home)
+    if outcome.added:
+        columns = [column for column in outcome.added[0] if any(row[column] for row in outcome.added)]
+        show(columns, ([row[column] or "" for column in columns] for row in outcome.added))
+        say(f"\nAdded {len(outcome.added)} rows to seeds/dim_models.csv. Review them: the next load reprices history.")
+    for model, reason in outcome.skipped.items():
+        say(f"Not added: {model}: {reason}.")
+    if not outcome.added and not outcome.skipped:
+        say("No model in the data lacks a price.")

@@ -25,6 +25,7 @@ class _Figures(Collector):
             "backlog_bytes": ("Unread bytes in the inbox.", state["backlog"]["bytes"]),
             "backlog_seconds": ("How long the inbox has held unread data.", state["backlog"]["seconds"]),
             "unreadable_files": ("Inbox files that cannot be read.", state["unreadable_files"]),
+            "unpriced_runs": ("Runs whose cost is unknown or incomplete.", state["unpriced_runs"]),
             "seconds_since_load": ("The age of the last batch.", state["freshness"]["seconds_since_load"]),
             "last_cycle_seconds": ("How long the last cycle took.", daemon.last_cycle_seconds),
         }
@@ -39,6 +40,11 @@ class _Figures(Collector):
             if outcome != "loaded":
                 records.add_metric([outcome], count)
         yield records
+        labels = ["rule", "metric", "tenant_id", "agent_id"]
+        alerts = GaugeMetricFamily("agentmart_alert", "1 for each current alert.", labels=labels)
+        for values in {tuple(alert[label] or "" for label in labels) for alert in state["alerts"]}:
+            alerts.add_metric(values, 1)
+        yield alerts
 
 
 @contextmanager

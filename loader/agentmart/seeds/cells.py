@@ -1,6 +1,7 @@
 """Reads one cell. Each function returns its plain spelling, or raises ValueError to say what is wrong."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime
 from decimal import Decimal
 
@@ -10,6 +11,19 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}([,. '\u00a0\u202f])\d{3}(\1\d{3})*")
 
 def text(cell: str) -> str:
     return cell
+
+
+def keyword(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", cell.strip().lower())
+
+
+def one_of(*choices: str) -> Callable[[str], str]:
+    def read(cell: str) -> str:
+        if keyword(cell) not in choices:
+            raise ValueError(f"is not one of {', '.join(choices)}")
+        return keyword(cell)
+
+    return read
 
 
 def amount(cell: str) -> str:
@@ -26,6 +40,10 @@ def amount(cell: str) -> str:
     if not _NUMBER.fullmatch(cell):
         raise ValueError("is not a number")
     return f"{Decimal(cell).normalize():f}"
+
+
+def amount_or_percentage(cell: str) -> str:
+    return f"{Decimal(amount(cell[:-1].strip())) / 100:f}" if cell.endswith("%") else amount(cell)
 
 
 def count(cell: str) -> str:

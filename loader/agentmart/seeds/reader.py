@@ -4,13 +4,13 @@ import csv
 import hashlib
 import io
 import json
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
+from agentmart.seeds.cells import keyword
 from agentmart.seeds.shapes import SHAPES, Row, Shape
 from agentmart.sql import identifier, literal
 
@@ -46,8 +46,8 @@ class Seed:
 def read(home: Home, name: str) -> Seed:
     shape, path = SHAPES[name], home.seeds / f"{name}.csv"
     try:
-        text = path.read_bytes().decode("utf-8-sig")
-        delimiter, table = _find_table(text, shape)
+        text = path.read_bytes().decode()
+        delimiter, table = _find_table(text.removeprefix("\ufeff"), shape)
     except FileNotFoundError:
         raise SeedError(name, [(0, "the file is missing. `agentmart init` restores it")]) from None
     except UnicodeDecodeError as error:
@@ -56,7 +56,7 @@ def read(home: Home, name: str) -> Seed:
     except csv.Error as error:
         raise SeedError(name, [(0, f"this is not CSV ({error})")]) from None
 
-    header_line, header = table[0][0], [_column_name(cell) for cell in table[0][1]]
+    header_line, header = table[0][0], [keyword(cell) for cell in table[0][1]]
     mistakes = [(header_line, f"the column {column} is missing") for column in shape.required if column not in header]
     mistakes += [
         (header_line, f"two columns are named {c}") for c in dict.fromkeys(header) if c and header.count(c) > 1
@@ -81,10 +81,6 @@ def read(home: Home, name: str) -> Seed:
     return Seed(path, text, delimiter, header_line, header, columns, [row for _, row in rows.values()])
 
 
-def _column_name(cell: str) -> str:
-    return re.sub(r"[\s-]+", "_", cell.strip().lower())
-
-
 def _find_table(text: str, shape: Shape) -> tuple[str, list[tuple[int, list[str]]]]:
     """The delimiter, and the numbered rows from the header on. The header is the row that names most columns."""
     best: tuple[int, str, list[tuple[int, list[str]]]] = (0, ",", [(1, [])])
@@ -92,7 +88,7 @@ def _find_table(text: str, shape: Shape) -> tuple[str, list[tuple[int, list[str]
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
         table = [(reader.line_num, cells) for cells in reader if "".join(cells).strip()]
         for index, (_, cells) in enumerate(table[:20]):
-            named = len(shape.columns.keys() & map(_column_name, cells))
+            named = len(shape.columns.keys() & map(keyword, cells))
             if named > best[0]:
                 best = (named, delimiter, table[index:])
     return best[1:]

@@ -23,6 +23,11 @@ def _check_tiers(rows: list[tuple[int, Row]]) -> list[tuple[int, str]]:
     return [(line, message) for line, row in rows if row["model"] not in based]
 
 
+def _check_rates(rows: list[tuple[int, Row]]) -> list[tuple[int, str]]:
+    message = "an error rate's threshold is a share from 0 to 1, or a percentage such as 5%"
+    return [(line, message) for line, row in rows if row["metric"] == "error_rate" and float(row["threshold"] or 0) > 1]
+
+
 _PRICES = ("input_price_per_1k", "output_price_per_1k")
 
 SHAPES = {
@@ -47,5 +52,19 @@ SHAPES = {
         required=("agent_id", "agent_name"),
         filled=("agent_id",),
         key=("agent_id", "tenant_id"),
+    ),
+    "alert_rules": Shape(
+        columns={
+            "rule": cells.text,
+            "metric": cells.one_of("daily_budget", "error_rate", "p95_latency"),
+            "threshold": cells.amount_or_percentage,
+            "tenant_id": cells.text,
+            "agent_id": cells.text,
+            "min_runs": cells.count,
+        },
+        required=("metric", "threshold"),
+        filled=("metric", "threshold"),
+        key=("rule", "metric", "tenant_id", "agent_id", "threshold"),
+        check=_check_rates,
     ),
 }

@@ -1,0 +1,1 @@
+"""`agentmart prices sync`."""

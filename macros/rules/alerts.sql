@@ -1,0 +1,22 @@
+{#
+    Each row of `facts` once for each rule that covers it. A rule's tenant or agent is a name, `*` for each one
+    on its own, or empty for all of them together, which gives a null scope.
+#}
+{% macro under_rules(facts) -%}
+    (
+        select
+            facts.*, rules.rule_id, rules.rule, rules.metric, rules.threshold, rules.min_runs,
+            case when rules.tenant_id is not null then facts.tenant_id end as scope_tenant,
+            case when rules.agent_id is not null then facts.agent_id end as scope_agent
+        from {{ facts }} as facts
+        inner join {{ ref('int_alert_rules') }} as rules
+            on coalesce(rules.tenant_id, '*') in ('*', facts.tenant_id)
+            and coalesce(rules.agent_id, '*') in ('*', facts.agent_id)
+    ) as covered
+{%- endmacro %}
+
+
+{% macro alert_scope() %}rule_id, rule, metric, threshold, min_runs, scope_tenant, scope_agent{% endmacro %}
+
+
+{% macro is_breach() %}observed > threshold and total_traces >= min_runs{% endmacro %}

@@ -1,0 +1,30 @@
+{{ config(
+    materialized='incremental_batches',
+    meta={'strategy': 'replace', 'changes': 'int_windows', 'key': ['window_start']}
+) }}
+
+with runs as (
+    select * from {{ ref('agent_runs') }}
+    where {{ is_touched(['window_start'], ref('int_windows')) }}
+),
+
+-- From the runs, because a rule may span agents or tenants, and percentiles cannot be combined.
+measured as (
+    select
+        window_start,
+        {{ alert_scope() }},
+        {{ run_metrics() }}
+    from {{ under_rules('runs') }}
+    where metric <> 'daily_budget'
+    group by all
+),
+
+valued as (
+    select
+        *,
+        case metric when 'error_rate' then error_rate else p95_latency_ms end as observed
+    from measured
+)
+
+select * from valued
+where {{ is_breach() }}

@@ -1,0 +1,17 @@
+{{ config(
+    materialized='incremental_batches',
+    meta={'strategy': 'replace', 'changes': 'int_run_changes', 'key': ['event_date'], 'publish': true}
+) }}
+
+with metrics as (
+    select
+        event_date,
+        tenant_id,
+        agent_id,
+        {{ run_metrics() }}
+    from {{ ref('agent_runs') }}
+    where {{ is_touched(['event_date'], ref('int_run_changes')) }}
+    group by event_date, tenant_id, agent_id
+)
+
+{{ with_agent_name('metrics') }}

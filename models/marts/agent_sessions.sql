@@ -1,0 +1,14 @@
+{{ config(
+    materialized='incremental_batches',
+    meta={'strategy': 'replace', 'changes': 'int_run_changes', 'key': ['tenant_id', 'session_id'], 'publish': true}
+) }}
+
+select
+    tenant_id,
+    session_id,
+    min(event_ts) as session_start,
+    max(event_ts) as session_end,
+    {{ usage_metrics() }}
+from {{ ref('agent_runs') }}
+where session_id is not null and {{ is_touched(['tenant_id', 'session_id'], ref('int_run_changes')) }}
+group by tenant_id, session_id

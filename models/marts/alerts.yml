@@ -1,0 +1,42 @@
+models:
+  - name: alerts
+    description: One row for each breach of a rule in alert_rules.csv, by day or window.
+    config:
+      access: public
+      contract: {enforced: true}
+    data_tests:
+      - unique_key: {arguments: {columns: [rule_id, period_start, tenant_id, agent_id]}}
+    columns:
+      - name: rule
+        data_type: string
+        description: The rule's name in alert_rules.csv, else its metric.
+      - name: metric
+        data_type: string
+        description: daily_budget, error_rate or p95_latency.
+      - name: period_start
+        data_type: timestamp
+        description: The start of the day or window in breach, in UTC.
+      - name: period_end
+        data_type: timestamp
+        description: Its end, in UTC.
+      - name: tenant_id
+        data_type: string
+        description: The tenant in breach. Null for a rule on all tenants together.
+      - name: agent_id
+        data_type: string
+        description: The agent in breach. Null for a rule on all agents together.
+      - name: observed
+        data_type: double
+        description: "The metric's value: dollars, a share from 0 to 1, or milliseconds."
+      - name: threshold
+        data_type: double
+        description: The value that the rule allows.
+      - name: total_traces
+        data_type: bigint
+        description: '{{ doc("total_traces") }}'
+      - name: current_until
+        data_type: timestamp
+        description: "Until when the alert counts as current: the end of its day, or of the next window."
+      - name: rule_id
+        data_type: bigint
+        description: Tells apart rules with the same name.

@@ -1,0 +1,22 @@
+{{ config(
+    materialized='incremental_batches',
+    meta={'strategy': 'replace', 'changes': 'int_run_changes', 'key': ['cost_date'], 'publish': true}
+) }}
+
+select
+    event_date as cost_date,
+    tenant_id,
+    agent_id,
+    provider,
+    model,
+    {{ usage_metrics() }},
+    {{ token_total('input_tokens') }} as input_tokens,
+    {{ token_total('output_tokens') }} as output_tokens,
+    {{ token_total('cache_read_tokens') }} as cache_read_tokens,
+    {{ token_total('cache_write_tokens') }} as cache_write_tokens,
+    {{ dollar_total('cache_savings_usd') }} as cache_savings_usd,
+    {{ dollar_total('case when not is_success then cost_usd when cost_usd is not null then 0 end') }}
+        as failed_cost_usd
+from {{ ref('int_run_models') }}
+where {{ is_touched(['event_date'], ref('int_run_changes')) }}
+group by event_date, tenant_id, agent_id, provider, model

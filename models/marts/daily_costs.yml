@@ -1,0 +1,62 @@
+models:
+  - name: daily_costs
+    description: One row for each day, tenant, agent, provider and model. A run counts under each model that it used.
+    config:
+      access: public
+      contract: {enforced: true}
+    data_tests:
+      - unique_key: {arguments: {columns: [cost_date, tenant_id, agent_id, provider, model]}}
+      - same_total:
+          name: daily_costs_add_up_to_the_cost_of_the_runs
+          arguments:
+            total: sum(total_cost_usd)
+            expected: sum(cost_usd)
+    columns:
+      - name: cost_date
+        data_type: date
+        description: The day in the reporting time zone, taken from each run's time.
+      - name: tenant_id
+        data_type: string
+        description: '{{ doc("tenant_id") }}'
+      - name: agent_id
+        data_type: string
+        description: '{{ doc("agent_id") }}'
+      - name: provider
+        data_type: string
+        description: '{{ doc("provider") }}'
+      - name: model
+        data_type: string
+        description: '{{ doc("model") }}'
+      - name: total_traces
+        data_type: bigint
+        description: '{{ doc("total_traces") }}'
+      - name: total_tokens
+        data_type: bigint
+        description: '{{ doc("total_tokens") }}'
+      - name: total_cost_usd
+        data_type: decimal(38, 12)
+        description: '{{ doc("total_cost_usd") }}'
+      - name: unpriced_traces
+        data_type: bigint
+        description: '{{ doc("unpriced_traces") }}'
+      - name: failed_traces
+        data_type: bigint
+        description: '{{ doc("failed_traces") }}'
+      - name: input_tokens
+        data_type: bigint
+        description: '{{ doc("input_tokens") }}'
+      - name: output_tokens
+        data_type: bigint
+        description: '{{ doc("output_tokens") }}'
+      - name: cache_read_tokens
+        data_type: bigint
+        description: '{{ doc("cache_read_tokens") }}'
+      - name: cache_write_tokens
+        data_type: bigint
+        description: '{{ doc("cache_write_tokens") }}'
+      - name: cache_savings_usd
+        data_type: decimal(38, 12)
+        description: '{{ doc("cache_savings_usd") }}'
+      - name: failed_cost_usd
+        data_type: decimal(38, 12)
+        description: The part of total_cost_usd spent on runs that did not succeed.

@@ -1,0 +1,18 @@
+{{ config(
+    materialized='incremental_batches',
+    meta={'strategy': 'replace', 'changes': 'int_windows', 'key': ['window_start'], 'publish': true}
+) }}
+
+with metrics as (
+    select
+        window_start,
+        tenant_id,
+        provider,
+        model,
+        {{ run_metrics() }}
+    from {{ ref('int_run_models') }}
+    where {{ is_touched(['window_start'], ref('int_windows')) }}
+    group by window_start, tenant_id, provider, model
+)
+
+{{ with_window_state('metrics') }}

@@ -1,0 +1,24 @@
+models:
+  - name: unpriced_models
+    description: One row for each model with runs of unknown cost. Runs that name no model share a row.
+    config:
+      access: public
+      contract: {enforced: true}
+    data_tests:
+      - unique_key: {arguments: {columns: [model]}}
+    columns:
+      - name: model
+        data_type: string
+        description: '{{ doc("model") }}'
+      - name: first_seen
+        data_type: timestamp
+        description: The time of the model's first unpriced run, in UTC.
+      - name: last_seen
+        data_type: timestamp
+        description: The time of its last one, in UTC.
+      - name: unpriced_traces
+        data_type: bigint
+        description: '{{ doc("unpriced_traces") }}'
+      - name: total_tokens
+        data_type: bigint
+        description: '{{ doc("total_tokens") }}'
