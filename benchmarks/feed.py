@@ -1,6 +1,9 @@
 """Generated telemetry for the benchmarks: half run records and half trace events, about 300 bytes each."""
 
 import gzip
+import hashlib
+import json
+import random
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -96,3 +99,51 @@ def write(folder: Path, shape: Shape) -> int:
                 with (folder / stream / f"part{number:06}{shape.suffix}").open("ab") as file:
                     file.write(gzip.compress(data, 1) if shape.suffix.endswith(".gz") else data)
     return size
+
+
+def write_spans(folder: Path, spans: int, per_line: int, first_trace: int = 0) -> int:
+    """Traces of ten spans, children first. Each model call carries about 4 kB of prompt. Returns the bytes."""
+    rng = random.Random(first_trace)
+    words = [rng.randbytes(rng.randint(1, 4)).hex() for _ in range(5000)]
+    text = " ".join(rng.choices(words, k=1_000_000))
+
+    def span(trace: int, number: int) -> dict[str, object]:
+        at, cut = (START + trace // 5) * 10**9 + number * 10**8, rng.randrange(len(text) - 3000)
+        if number in (1, 6):
+            attributes = {
+                "gen_ai.operation.name": "invoke_agent",
+                "gen_ai.agent.name": f"agent-{(trace + number) % 12}",
+            }
+        elif number in (3, 5, 8):
+            attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": f"tool-{number}"}
+        else:
+            attributes = {
+                "gen_ai.operation.name": "chat",
+                "gen_ai.request.model": rng.choice(list(PRICES)),
+                "gen_ai.usage.input_tokens": rng.randrange(9000),
+                "gen_ai.usage.output_tokens": rng.randrange(900),
+                "gen_ai.system_instructions": text[:2000],
+                "gen_ai.input.messages": text[cut : cut + 2000],
+            }
+        return {
+            "traceId": hashlib.md5(str(trace).encode()).hexdigest(),
+            "spanId": f"{trace * 16 + number:016x}",
+            "parentSpanId": ""
+            if number == 1
+            else f"{trace * 16 + (5 if number == 6 else 1 if number < 6 else 6):016x}",
+            "name": attributes["gen_ai.operation.name"],
+            "startTimeUnixNano": str(at),
+            "endTimeUnixNano": str(at + rng.randrange(10**9)),
+            "attributes": [
+                {"key": key, "value": {"intValue" if isinstance(value, int) else "stringValue": str(value)}}
+                for key, value in attributes.items()
+            ],
+        }
+
+    resource = {"attributes": [{"key": "service.name", "value": {"stringValue": "helpdesk"}}]}
+    (folder / "otlp").mkdir(parents=True, exist_ok=True)
+    with (folder / f"otlp/from{first_trace}.jsonl").open("w") as file:
+        for low in range(0, spans, per_line):
+            some = [span(first_trace + n // 10, 10 - n % 10) for n in range(low, min(low + per_line, spans))]
+            file.write(json.dumps({"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": some}]}]}) + "\n")
+        return file.tell()

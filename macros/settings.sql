@@ -8,6 +8,8 @@
         'reporting_timezone': 'UTC',
         'publish_error_messages': false,
         'cache_tokens_are_additional': false,
+        'otlp_tenant_attribute': 'tenant.id',
+        'otlp_status_attribute': 'run.status',
     } -%}
     {%- set default, value = defaults[name], var(name, defaults[name]) -%}
     {%- set least = 1 if name == 'window_minutes' else 0 -%}

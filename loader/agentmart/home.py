@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agentmart.errors import AgentmartError
 
-STREAMS = ("agent_runs", "agent_traces")
+STREAMS = ("agent_runs", "agent_traces", "otlp")
 
 
 @dataclass(frozen=True)

@@ -50,8 +50,8 @@ class Summary:
 
     @classmethod
     def since(cls, con: Connection, batch_id: int) -> "Summary":
-        where = f"batch_id > {batch_id}"
-        return cls(record_counts(con, where), rejection_causes(con, where), unpriced_runs(con))
+        counts = record_counts(con, f"loaded_batch > {batch_id}")
+        return cls(counts, rejection_causes(con, f"batch_id > {batch_id}"), unpriced_runs(con))
 
     def details(self) -> list[str]:
         unpriced = [describe_unpriced(self.unpriced)] if self.unpriced else []

@@ -1,14 +1,15 @@
 {# JSON and lists: what differs between engines. #}
 
-{# A struct of the named fields as text, and of `arrays` as lists of JSON. Null if `json` is not valid. #}
-{% macro json_fields(json, fields, arrays=[]) -%}
-    {{ return(adapter.dispatch('json_fields')(json, fields, arrays)) }}
+{# `json` as a struct of `shape`, whose leaves are 'text' or 'json'. Null if it is not valid. #}
+{% macro json_parse(json, shape) %}{{ return(adapter.dispatch('json_parse')(json, shape)) }}{% endmacro %}
+{% macro duckdb__json_parse(json, shape) -%}
+    try(from_json({{ json }}, '{{ tojson(shape) | replace('"text"', '"VARCHAR"') }}'))
 {%- endmacro %}
-{% macro duckdb__json_fields(json, fields, arrays) -%}
-    {%- set shape = {} -%}
-    {%- for field in fields %}{% do shape.update({field: 'VARCHAR'}) %}{% endfor -%}
-    {%- for field in arrays %}{% do shape.update({field: ['JSON']}) %}{% endfor -%}
-    try(from_json({{ json }}, '{{ tojson(shape) }}'))
+
+
+{# A struct of the named fields as text, and of `arrays` as lists of JSON. #}
+{% macro json_fields(json, fields, arrays=[]) -%}
+    {{ json_parse(json, dict(dict.fromkeys(fields, 'text'), **dict.fromkeys(arrays, ['json']))) }}
 {%- endmacro %}
 
 
@@ -45,6 +46,10 @@
 {% macro duckdb__or_empty(list) %}coalesce({{ list }}, []){% endmacro %}
 
 
+{% macro or_one_null(list) %}{{ return(adapter.dispatch('or_one_null')(list)) }}{% endmacro %}
+{% macro duckdb__or_one_null(list) %}case when len({{ list }}) > 0 then {{ list }} else [null] end{% endmacro %}
+
+
 {# Select-list items that give one row for each element, with its position from 1. #}
 {% macro unnest_numbered(list, element, position) -%}
     {{ return(adapter.dispatch('unnest_numbered')(list, element, position)) }}
@@ -52,3 +57,17 @@
 {% macro duckdb__unnest_numbered(list, element, position) -%}
     unnest({{ list }}) as {{ element }}, generate_subscripts({{ list }}, 1) as {{ position }}
 {%- endmacro %}
+
+
+{% macro keep(list, name, condition) %}{{ return(adapter.dispatch('keep')(list, name, condition)) }}{% endmacro %}
+{% macro duckdb__keep(list, name, condition) %}list_filter({{ list }}, lambda {{ name }}: {{ condition }}){% endmacro %}
+
+
+{# The element of `values` at the first place where `keys` has `key`. #}
+{% macro look_up(keys, values, key) %}{{ return(adapter.dispatch('look_up')(keys, values, key)) }}{% endmacro %}
+{% macro duckdb__look_up(keys, values, key) %}{{ values }}[list_position({{ keys }}, {{ key }})]{% endmacro %}
+
+
+{# An aggregate: the list of `value` over the rows where `condition` holds, sorted. #}
+{% macro collect(value, condition) %}{{ return(adapter.dispatch('collect')(value, condition)) }}{% endmacro %}
+{% macro duckdb__collect(value, condition) %}list_sort(list({{ value }}) filter (where {{ condition }})){% endmacro %}

@@ -28,3 +28,12 @@
 {# A 64-bit hash for finding candidates quickly. A match is always confirmed on the real values. #}
 {% macro lookup_key(columns) %}{{ return(adapter.dispatch('lookup_key')(columns)) }}{% endmacro %}
 {% macro duckdb__lookup_key(columns) %}hash({{ columns }}){% endmacro %}
+
+
+{% macro from_base64(text) %}{{ return(adapter.dispatch('from_base64')(text)) }}{% endmacro %}
+{% macro duckdb__from_base64(text) %}try(from_base64({{ text }})){% endmacro %}
+
+
+{# 60 bits of a text's MD5, which is the same on every engine and version. #}
+{% macro stable_number(text) %}{{ return(adapter.dispatch('stable_number')(text)) }}{% endmacro %}
+{% macro duckdb__stable_number(text) %}cast('0x' || left(md5({{ text }}), 15) as bigint){% endmacro %}

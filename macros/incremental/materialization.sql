@@ -5,10 +5,13 @@
     meta.strategy says what an update does before and after inserting the model's rows:
       append    nothing
       replace   first deletes the rows whose meta.key is named by new rows of the model meta.changes
+      revise    the same, where the rows to insert are those of new batches, whatever their keys
       upsert    then deletes older rows that have the same meta.key
       whole     first deletes every row
       static    has no updates: the model reads only seeds
       view      has no updates: the model stores no rows
+
+    meta.needs_stream lets the loader skip the model in a home that has never had that stream.
 
     The model is rebuilt when its compiled SQL differs, or when anything it reads was rebuilt.
 #}
@@ -20,7 +23,7 @@
     {%- set parents = stored_parents(model) -%}
     {%- set own = state.models.get(model.name) -%}
 
-    {%- set ingredients = [sql, model.config.meta, model.columns.values() | map(attribute='data_type') | list] -%}
+    {%- set ingredients = [sql, state.engine, model.config.meta, model.columns.values() | map(attribute='data_type') | list] -%}
     {%- set behind = [] -%}
     {%- for name in parents -%}
         {%- set parent = state.models.get(name) -%}
@@ -70,7 +73,10 @@
     {%- set meta = model.config.meta -%}
     {%- set insert = 'insert into ' ~ target ~ ' by name (' ~ sql ~ '\n)' -%}
     {%- set delete = 'delete from ' ~ target -%}
-    {%- if strategy == 'replace' -%}
+    {%- if strategy in ['replace', 'revise'] -%}
+        {%- if meta.changes not in stored_parents(model) -%}
+            {{ exceptions.raise_compiler_error(model.name ~ ' must ref ' ~ meta.changes ~ ', so that it runs first') }}
+        {%- endif -%}
         {%- set changes = target.incorporate(path={'identifier': meta.changes}) -%}
         {{ return([delete ~ ' where ' ~ is_touched(meta.key, changes), insert]) }}
     {%- elif strategy == 'upsert' -%}

@@ -5,8 +5,9 @@
     {%- for name, fingerprint, build, batch_id in run_query('select name, fingerprint, build, batch_id from state.models') -%}
         {%- do found.update({name: {'fingerprint': fingerprint, 'build': build, 'batch_id': batch_id and batch_id | int}}) -%}
     {%- endfor -%}
-    {%- set last = run_query('select coalesce(max(batch_id), 0) from state.streams')[0][0] | int -%}
-    {{ return({'models': found, 'last_batch': last}) }}
+    {#- Stored lookup keys hold only for as long as the engine hashes the same way. -#}
+    {%- set last, engine = run_query("select max(batch_id), hash('a', 1, timestamp '2000-01-01')::varchar from state.streams")[0] -%}
+    {{ return({'models': found, 'last_batch': last | int, 'engine': engine}) }}
 {% endmacro %}
 
 

@@ -62,8 +62,8 @@
 {%- endmacro %}
 
 
-{% macro reject_unreadable(field, value, kind) -%}
-    when {{ is_unreadable('doc.' ~ field, value) }} then '{{ field }} is not {{ expected(kind) }}'
+{% macro reject_unreadable(field, value, kind, text=none) -%}
+    when {{ is_unreadable(text or 'doc.' ~ field, value) }} then '{{ field }} is not {{ expected(kind) }}'
 {%- endmacro %}
 
 

@@ -12,7 +12,7 @@ models:
     columns:
       - {name: record_id, data_tests: [unique]}
   - name: int_cross_stream_duplicates
-    description: One row for each run whose trace and agent another stream reported first.
+    description: One row for each record whose trace and agent another stream reported first.
     columns:
       - {name: record_id, data_tests: [unique]}
   - name: int_record_outcomes
@@ -46,3 +46,29 @@ models:
     description: One row for each window, rule and scope in breach of an error rate or latency rule.
     data_tests:
       - unique_key: {arguments: {columns: [window_start, rule_id, scope_tenant, scope_agent]}}
+  - name: int_reported_runs
+    description: One row for each record with a trace that would be kept if no other stream had reported its run.
+  - name: int_otlp_traces
+    description: One row for each batch and each trace that it touched.
+    data_tests:
+      - unique_key: {arguments: {columns: [batch_id, trace_key]}}
+  - name: int_otlp_spans
+    description: One row for each span, without resent copies, placed in its run and with what it inherits.
+    data_tests:
+      - unique_key: {arguments: {columns: [trace_id, span_id]}}
+  - name: int_otlp_calls
+    description: One row for each model call in a touched trace, priced.
+  - name: int_otlp_runs
+    description: One row for each agent span, and one for each trace with calls that have no agent above them.
+    columns:
+      - {name: run_id, data_tests: [unique]}
+  - name: int_otlp_run_versions
+    description: One row for each version of a traced run that the marts have been given, with the keys it fell under.
+    data_tests:
+      - unique_key: {arguments: {columns: [batch_id, run_id]}}
+  - name: int_withdrawn_runs
+    description: One row for each batch and each earlier version of a run that it corrects or removes.
+    data_tests:
+      - unique_key: {arguments: {columns: [batch_id, run_id, window_start, event_date, tenant_id, session_id]}}
+  - name: int_recounted_batches
+    description: One row for each span that a batch added or judged again, with the batch in which it arrived.

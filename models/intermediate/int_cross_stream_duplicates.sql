@@ -1,6 +1,6 @@
 {{ config(materialized='incremental_batches', meta={'strategy': 'append'}) }}
 
-{% set streams = [ref('stg_agent_runs'), ref('stg_agent_traces')] %}
+{% set streams = [ref('stg_agent_runs'), ref('stg_agent_traces'), ref('stg_otlp_spans')] %}
 
 -- Traces that are new in one stream and known in another. A home with one stream searches nothing.
 with shared_traces as (
@@ -18,20 +18,29 @@ with shared_traces as (
     {% endfor %}
 ),
 
+agent_spans as (
+    select
+        *,
+        row_number() over (partition by trace_id, span_id order by record_id, span_place) as arrival
+    from {{ ref('stg_otlp_spans') }}
+    where kind = 'agent' and trace_key in (select trace_key from shared_traces)
+),
+
+-- A traced run with no agent span may yet get one, so it reports nothing here, and gives way to other streams.
 reports as (
+    select * from {{ ref('int_reported_runs') }}
+    where trace_key in (select trace_key from shared_traces)
+    union all
     select
         batch_id,
         record_id,
-        source,
+        'otlp' as source,
+        trace_key,
         trace_id,
-        agent_id,
-        event_ts
-    from {{ ref('int_records') }} as records
-    where
-        trace_key in (select trace_key from shared_traces)
-        and not has_filtered_status
-        and not {{ is_pruned('event_ts') }}
-        and not exists (select 1 from {{ ref('int_duplicates') }} as copies where copies.record_id = records.record_id)
+        name as agent_id,
+        started_at as event_ts
+    from agent_spans
+    where arrival = 1 and not {{ status_in('status', 'filtered_statuses') }} and not {{ is_pruned('started_at') }}
 ),
 
 owned as (
@@ -47,4 +56,4 @@ select
     record_id,
     first_event_ts
 from owned
-where batch_id > {{ done_batch() }} and source <> first_source
+where batch_id > {{ done_batch() }} and source not in (first_source, 'otlp')

@@ -18,3 +18,17 @@ select
 from restated as records
 left join {{ ref('int_duplicates') }} as copies on records.record_id = copies.record_id
 left join restated as originals on copies.first_record_id = originals.record_id
+
+union all
+
+-- An export goes only when every trace in it is old, so that no trace is left in part.
+select
+    record_id,
+    max(case when reject_reason is null then trace_ended_at else loaded_at end) as dated_at
+from (
+    select
+        *,
+        max(started_at) over (partition by trace_key) as trace_ended_at
+    from {{ ref('stg_otlp_spans') }}
+)
+group by record_id

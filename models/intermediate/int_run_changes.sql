@@ -1,10 +1,13 @@
 {{ config(materialized='incremental_batches', meta={'strategy': 'view'}) }}
 
-select
-    batch_id,
-    window_start,
-    event_date,
-    event_date as cost_date,
-    tenant_id,
-    session_id
-from {{ ref('agent_runs') }}
+{% for runs in [ref('agent_runs'), ref('int_withdrawn_runs')] %}
+    select
+        batch_id,
+        window_start,
+        event_date,
+        event_date as cost_date,
+        tenant_id,
+        session_id
+    from {{ runs }}
+    {{ 'union all' if not loop.last }}
+{% endfor %}

@@ -17,3 +17,4 @@ exposures:
       - ref('agent_sessions')
       - ref('unpriced_models')
       - ref('alerts')
+      - ref('model_calls')

@@ -1,5 +1,12 @@
-{{ config(materialized='incremental_batches', meta={'strategy': 'append', 'publish': true, 'core': true}) }}
+{{ config(
+    materialized='incremental_batches',
+    meta={
+        'strategy': 'revise', 'changes': 'int_withdrawn_runs', 'key': ['window_start', 'run_id'],
+        'publish': true, 'core': true
+    }
+) }}
 
+-- depends_on: {{ ref('int_withdrawn_runs') }}
 select
     run_id,
     source,
@@ -24,7 +31,7 @@ select
     cache_write_tokens,
     cache_savings_usd,
     window_start,
-    {{ reporting_date('event_ts') }} as event_date,
+    event_date,
     loaded_at,
     batch_id
 from {{ ref('int_priced_runs') }}

@@ -45,7 +45,7 @@ models:
         description: Null unless the var publish_error_messages is true, because errors often quote prompts and keys.
       - name: latency_ms
         data_type: bigint
-        description: How long it took, in milliseconds.
+        description: '{{ doc("latency_ms") }}'
       - name: input_tokens
         data_type: bigint
         description: '{{ doc("input_tokens") }}'
@@ -57,10 +57,10 @@ models:
         description: The run's number of tool calls.
       - name: cost_usd
         data_type: decimal(18, 12)
-        description: The reported cost, else tokens times price. Null when unknown.
+        description: '{{ doc("cost_usd") }}'
       - name: priced_as
         data_type: string
-        description: The model whose price row was used. Null for a reported cost.
+        description: '{{ doc("priced_as") }}'
       - name: is_unpriced
         data_type: boolean
         description: Whether the cost is unknown or incomplete.

@@ -1,5 +1,12 @@
-{{ config(materialized='incremental_batches', meta={'strategy': 'append', 'publish': true, 'core': true}) }}
+{{ config(
+    materialized='incremental_batches',
+    meta={
+        'strategy': 'revise', 'changes': 'int_withdrawn_runs', 'key': ['window_start', 'run_id'],
+        'publish': true, 'core': true
+    }
+) }}
 
+-- depends_on: {{ ref('int_withdrawn_runs') }}
 with runs as (
     select
         *,

@@ -52,7 +52,7 @@ models:
         description: The call's position in its run, from 1.
       - name: is_error
         data_type: boolean
-        description: Whether the call failed.
+        description: '{{ doc("is_error") }}'
       - name: allocated_cost_usd
         data_type: decimal(18, 12)
         description: '{{ doc("allocated_cost_usd") }}'

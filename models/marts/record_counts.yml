@@ -5,11 +5,14 @@ models:
       access: public
       contract: {enforced: true}
     data_tests:
-      - unique_key: {arguments: {columns: [source, batch_id]}}
+      - unique_key: {arguments: {columns: [source, loaded_batch]}}
     columns:
       - name: source
         data_type: string
         description: '{{ doc("source") }}'
+      - name: loaded_batch
+        data_type: bigint
+        description: The number of the micro-batch.
       - name: loaded_at
         data_type: timestamp
         description: '{{ doc("loaded_at") }}'

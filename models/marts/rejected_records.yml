@@ -1,11 +1,11 @@
 models:
   - name: rejected_records
-    description: One row for each rejected record. Its text stays in the warehouse.
+    description: One row for each rejected record or span. Its text stays in the warehouse.
     config:
       access: public
       contract: {enforced: true}
     data_tests:
-      - unique_key: {arguments: {columns: [record_id]}}
+      - unique_key: {arguments: {columns: [record_id, span_place]}}
     columns:
       - name: source
         data_type: string
@@ -25,6 +25,9 @@ models:
       - name: record_id
         data_type: bigint
         description: The record's row in the warehouse's raw table.
+      - name: span_place
+        data_type: bigint
+        description: Tells apart the spans of one otlp record. Null for other streams.
       - name: batch_id
         data_type: bigint
         description: '{{ doc("batch_id") }}'

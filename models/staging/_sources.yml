@@ -11,5 +11,8 @@ sources:
       - name: agent_traces
         description: One row for each record in inbox/agent_traces/.
         config: *freshness
+      - name: otlp
+        description: One row for each export request in inbox/otlp/, which may hold many spans.
+        config: *freshness
       - name: retention
         description: One row for each prune, with its cutoff in UTC.

@@ -8,3 +8,7 @@ models:
     columns: *record_key
   - name: stg_retention
     description: One row for each prune, with its cutoff.
+  - name: stg_otlp_spans
+    description: One row for each span of the otlp stream, and one for each record that has none. It holds no prompts.
+    data_tests:
+      - unique_key: {arguments: {columns: [record_id, span_place]}}

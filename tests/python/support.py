@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -15,6 +15,7 @@ from click.testing import CliRunner
 from agentmart import marts
 from agentmart.cli import main
 from agentmart.load import load
+from agentmart.pipeline import Pipeline
 from agentmart.sql import records
 from agentmart.status import status
 
@@ -85,6 +86,14 @@ def client_environment(version):
     if not (folder / "duckdb").is_dir():
         pytest.skip(f"DuckDB {version} is not installed")
     return os.environ | {"PYTHONPATH": str(folder)}
+
+
+def core_cycle(site):
+    """As the daemon does under load: the other marts fall behind."""
+    with closing(Pipeline(site.home)) as pipeline:
+        pipeline.intake.scan()
+        pipeline.intake.load_batch()
+        pipeline.update(core_only=True)
 
 
 def dbt_succeeded(result):

@@ -1,7 +1,6 @@
 """Random feeds in random batches give the marts of the plain-Python oracle, and of a full refresh."""
 
 import random
-from contextlib import closing
 from dataclasses import astuple
 from datetime import date
 from fractions import Fraction
@@ -9,10 +8,9 @@ from fractions import Fraction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentmart.pipeline import Pipeline
 from feeds import MODELS, assert_same_rows, random_record, spell
 from oracle import Price, World
-from support import NO_TESTS, dbt_succeeded
+from support import NO_TESTS, core_cycle, dbt_succeeded
 
 SAMPLE_PRICES = [
     Price("claude-sonnet", Fraction("0.003"), Fraction("0.015")),
@@ -51,14 +49,6 @@ def edit_seeds(rng, site, world):
     header = "model,input_price_per_1k,output_price_per_1k,valid_from,cache_read_price_per_1k,cache_write_price_per_1k"
     site.seed("dim_models", f"{header},provider", *lines(map(astuple, world.prices)))
     site.seed("alert_rules", "metric,threshold,tenant_id,agent_id,min_runs", *lines(world.rules))
-
-
-def core_cycle(site):
-    """As the daemon does under load: the other marts fall behind."""
-    with closing(Pipeline(site.home)) as pipeline:
-        pipeline.intake.scan()
-        pipeline.intake.load_batch()
-        pipeline.update(core_only=True)
 
 
 def check(site, world):

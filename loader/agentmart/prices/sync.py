@@ -14,6 +14,7 @@ from agentmart.seeds.shapes import Row
 _WANTED = """
 select model from unpriced_models
 union select model from agent_runs where priced_as <> model
+union select model from model_calls where priced_as <> model
 order by model
 """
 

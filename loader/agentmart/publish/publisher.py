@@ -110,10 +110,13 @@ def _update(con: Connection, tables: list[Table], wanted: Versions) -> None:
         copy, source = f"draft.{identifier(table.name)}", _source(table)
         if not have or not _can_update(have, wanted[table.name]) or table.meta["strategy"] == "whole":
             con.execute(f"create or replace table {copy} as from {source}")
-        elif table.meta["strategy"] == "append":
-            con.execute(f"insert into {copy} from {source} where batch_id > {have[1]}")
-        else:
+            continue
+        wanted_rows = is_new = f"batch_id > {have[1]}"
+        if changes := table.meta.get("changes"):
             key = ", ".join(table.meta["key"])
-            changed = f"({key}) in (select {key} from {table.meta['changes']} where batch_id > {have[1]})"
-            con.execute(f"delete from {copy} where {changed}; insert into {copy} from {source} where {changed}")
+            is_changed = f"({key}) in (select {key} from {changes} where {is_new})"
+            con.execute(f"delete from {copy} where {is_changed}")
+            if table.meta["strategy"] == "replace":
+                wanted_rows = is_changed
+        con.execute(f"insert into {copy} from {source} where {wanted_rows}")
     con.execute("update draft._versions set versions = ?", [json.dumps(wanted)])

@@ -23,6 +23,7 @@ class Step:
     name: str
     statements: list[str]
     streams: list[str]  # The step has nothing to do until one of these has new records.
+    needs_stream: str | None  # Nor while this one has never had any.
     is_core: bool
 
 
@@ -63,6 +64,7 @@ def make(con: Connection, fingerprint: str, nodes: dict[str, dict[str, Any]]) ->
             nodes[id_]["name"],
             json.loads(statements[nodes[id_]["name"]]),
             [stream for stream in STREAMS if any(up.endswith(f".raw.{stream}") for up in lineage[id_])],
+            nodes[id_]["meta"].get("needs_stream"),
             id_ in core,
         )
         for id_ in order
@@ -104,7 +106,8 @@ def replay(con: Connection, plan: Plan, core_only: bool) -> None:
         current = None
         for step in behind:
             done = progress[step.name]
-            if any(latest[stream] > done for stream in step.streams):
+            is_used = not step.needs_stream or latest[step.needs_stream]
+            if is_used and any(latest[stream] > done for stream in step.streams):
                 if done != current:
                     con.execute(f"set variable done_batch = {done}::bigint; set variable last_batch = {last}::bigint")
                     current = done

@@ -4,6 +4,8 @@ import hashlib
 import os
 import re
 
+import duckdb
+
 from agentmart import __version__
 from agentmart.home import Home
 
@@ -22,7 +24,7 @@ class Project:
         """A digest of the files and of the environment variables they read. Cheap while nothing changes."""
         files = [file for name in _WATCHED for file in _stat_all(f"{self._home.root}/{name}")]
         if files != self._files:
-            digest = hashlib.sha256(__version__.encode())
+            digest = hashlib.sha256(f"{__version__} {duckdb.__version__}".encode())
             for path, _, _ in files:
                 with open(path, "rb") as file:
                     text = file.read()

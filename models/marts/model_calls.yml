@@ -1,0 +1,77 @@
+models:
+  - name: model_calls
+    description: One row for each model call in the otlp stream, priced by its own model and tier.
+    config:
+      access: public
+      contract: {enforced: true}
+    data_tests:
+      - unique_key: {arguments: {columns: [trace_id, span_id]}}
+      - same_total:
+          name: model_calls_add_up_to_the_cost_of_their_runs
+          arguments:
+            total: sum(cost_usd)
+            expected: sum(case when source = 'otlp' then cost_usd end)
+    columns:
+      - name: event_ts
+        data_type: timestamp
+        description: When the call started, in UTC.
+      - name: tenant_id
+        data_type: string
+        description: '{{ doc("tenant_id") }}'
+      - name: agent_id
+        data_type: string
+        description: '{{ doc("agent_id") }}'
+      - name: run_id
+        data_type: bigint
+        description: '{{ doc("run_id") }}'
+      - name: trace_id
+        data_type: string
+        description: '{{ doc("trace_id") }}'
+      - name: span_id
+        data_type: string
+        description: The span, in hex.
+      - name: session_id
+        data_type: string
+        description: '{{ doc("session_id") }}'
+      - name: model
+        data_type: string
+        description: '{{ doc("model") }}'
+      - name: provider
+        data_type: string
+        description: '{{ doc("provider") }}'
+      - name: is_error
+        data_type: boolean
+        description: '{{ doc("is_error") }}'
+      - name: latency_ms
+        data_type: bigint
+        description: '{{ doc("latency_ms") }}'
+      - name: input_tokens
+        data_type: bigint
+        description: '{{ doc("input_tokens") }}'
+      - name: output_tokens
+        data_type: bigint
+        description: '{{ doc("output_tokens") }}'
+      - name: cache_read_tokens
+        data_type: bigint
+        description: '{{ doc("cache_read_tokens") }}'
+      - name: cache_write_tokens
+        data_type: bigint
+        description: '{{ doc("cache_write_tokens") }}'
+      - name: cost_usd
+        data_type: decimal(18, 12)
+        description: '{{ doc("cost_usd") }}'
+      - name: cache_savings_usd
+        data_type: decimal(18, 12)
+        description: '{{ doc("cache_savings_usd") }}'
+      - name: priced_as
+        data_type: string
+        description: '{{ doc("priced_as") }}'
+      - name: window_start
+        data_type: timestamp
+        description: The window of the call's run.
+      - name: event_date
+        data_type: date
+        description: The day of the call's run, in the reporting time zone.
+      - name: batch_id
+        data_type: bigint
+        description: '{{ doc("batch_id") }}'
