@@ -18,7 +18,7 @@ def prune(home: Home, before: date, dry_run: bool = False) -> int:
         con = pipeline.connection()
         cutoff, is_future = con.execute(
             "select midnight::timestamp, midnight > now() "
-            "from (select timezone(reporting_timezone, ?::timestamp) as midnight from int_settings)",
+            "from (select timezone(reporting_timezone, ?::timestamp) as midnight from settings)",
             [before],
         ).fetchall()[0]
         if is_future:
@@ -28,7 +28,7 @@ def prune(home: Home, before: date, dry_run: bool = False) -> int:
         if not dry_run:
             with warehouse.transaction(con):
                 for stream in STREAMS:
-                    con.execute(f"delete from raw.{stream} where record_id in (from doomed)")
+                    con.execute(f"delete from stored.{stream} where record_id in (from doomed)")
                 con.execute("insert into raw.retention values (?)", [cutoff])
                 discard_models(con)
             _rebuild(pipeline)
@@ -53,7 +53,10 @@ def forget(home: Home, path: str | Path) -> int:
         else:
             raise AgentmartError(f"Nothing was loaded from {path}.")
         with warehouse.transaction(con):
-            count: int = sum(scalar(con, f"delete from raw.{s} where content_id in (from doomed)") for s in STREAMS)
+            count = 0
+            for stream in STREAMS:
+                count += scalar(con, f"select count(*) from raw.{stream} where content_id in (from doomed)")
+                con.execute(f"delete from stored.{stream} where content_id in (from doomed)")
             con.execute("delete from state.contents where content_id in (from doomed)")
             con.execute("delete from state.files where content_id in (from doomed) and name not like 'inbox/%'")
             con.execute(

@@ -14,8 +14,12 @@ from agentmart.sql import OFFLINE, Connection, literal, scalar
 
 FORMAT_VERSION = 1
 
+# DuckDB reads and compresses 2,048 rows at a time, however large they are. So a long record is followed by a spacer
+# row for each SPACING bytes of it, which bounds that memory. Spacers have line 0, and the views in `raw` hide them.
+SPACING = 2048
+
 RAW_TABLE = """
-create table raw.{stream} (
+create table stored.{stream} (
     batch_id bigint not null,
     record_id bigint not null,               -- rises with batch, file and line, across all streams
     loaded_at timestamp not null,
@@ -26,9 +30,11 @@ create table raw.{stream} (
     problem varchar,                         -- why the record is not text that the models can read
     bytes blob                               -- its bytes, in that case
 );
+create view raw.{stream} as from stored.{stream} where line > 0;
 """
 
 SCHEMA = """
+create schema stored;
 create schema raw;
 create table raw.retention (cutoff timestamp not null);
 

@@ -11,18 +11,20 @@ import pyarrow as pa
 from agentmart.ingest.framing import Numbers
 from agentmart.ingest.source import BLOCK, Chunk
 from agentmart.sql import Connection
+from agentmart.warehouse import SPACING
 
 APPEND = """
-insert into raw.{stream}
+insert into stored.{stream}
 select
     $batch_id, record_id, $loaded_at, content_id, decode(file::blob), line, payload,
     case
+        when line = 0 then null
         when is_oversized then 'the record is over 64 MiB; only its start is kept'
         when payload is null then 'the record is not UTF-8 text; save the file as UTF-8'
     end,
-    case when payload is null then bytes end
-from (select *, case when is_oversized = 0 then try(decode(bytes)) end as payload from arriving where line > 0)
-where case when payload < '!' then trim(payload, e' \\t\\r') <> '' else true end
+    case when payload is null and line > 0 then bytes end
+from (select *, case when line > 0 and is_oversized = 0 then try(decode(bytes)) end as payload from arriving)
+where line >= 0
 """
 
 
@@ -56,59 +58,55 @@ class Batch:
             0
         ]
         stamp = {"batch_id": batch_id, "loaded_at": datetime.now(UTC).replace(tzinfo=None)}
-        appended = 0
         for stream, pieces in self._pieces.items():
             # Small files are joined up to the size of a block: each Arrow batch has a fixed cost.
             ends = np.cumsum([len(piece.chunk.block.data) for piece in pieces]) // (BLOCK // 2)
             groups = groupby(zip(ends, pieces, strict=True), key=lambda pair: pair[0])
             parts = [_to_arrow([piece for _, piece in group], first_id) for _, group in groups]
             con.register("arriving", pa.Table.from_batches(parts))
-            appended += con.execute(APPEND.format(stream=stream), stamp).fetchall()[0][0]
+            con.execute(APPEND.format(stream=stream), stamp)
             con.unregister("arriving")
         con.execute(
             "update state.streams set batch_id = ?, record_id = ? where list_contains(?, stream)",
             [batch_id, first_id + self._records - 1, list(self._pieces)],
         )
-        return appended
+        return self._records
 
 
 def _to_arrow(pieces: list[Piece], first_id: int) -> pa.RecordBatch:
-    """Arrow's values must touch, so each gap between two records becomes a row too, with line 0.
+    """Each record becomes a row, then its spacers, then a row with line -1 for the gap before the next record.
 
-    That lets DuckDB read the bytes where they lie. Arrays are made from buffers because `pa.array` imports pandas.
+    Arrow's values must touch, and those last rows let DuckDB read the bytes where they lie. Arrays are made from
+    buffers, because `pa.array` imports pandas.
     """
     blocks = [piece.chunk.block for piece in pieces]
-    counts = np.array([len(block.starts) for block in blocks])
-
-    def for_each_record(values: object) -> Numbers:
-        return np.repeat(np.asarray(values, np.int64), counts)
-
-    shifts = for_each_record(np.cumsum([0, *(len(block.data) for block in blocks[:-1])]))
-    offsets = np.empty(2 * counts.sum(), np.int64)
-    offsets[0::2] = np.concatenate([block.starts for block in blocks]) + shifts
-    offsets[1::2] = np.concatenate([block.ends for block in blocks]) + shifts
+    counts = [len(block.starts) for block in blocks]
+    shifts = np.repeat(np.cumsum([0, *(len(block.data) for block in blocks[:-1])]), counts)
+    starts = np.concatenate([block.starts for block in blocks]) + shifts
+    ends = np.concatenate([block.ends for block in blocks]) + shifts
+    rows = 2 + (ends - starts) // SPACING
+    firsts = np.cumsum(rows) - rows
+    offsets = np.repeat(ends, rows)
+    offsets[firsts] = starts
+    lines = np.zeros(len(offsets), np.int64)
+    lines[firsts + rows - 1] = -1
+    lines[firsts] = np.concatenate([piece.chunk.block.lines + piece.chunk.first_line for piece in pieces])
+    record_ids = np.concatenate([np.arange(n) + p.first_record for p, n in zip(pieces, counts, strict=True)])
+    piece_of_row = np.repeat(np.repeat(np.arange(len(pieces)), counts), rows)
 
     def column(values: Numbers) -> pa.Array:
-        spread = np.zeros(len(offsets) - 1, np.int64)
-        spread[0::2] = values
-        return pa.Array.from_buffers(pa.int64(), len(spread), [None, pa.py_buffer(spread)])
+        return pa.Array.from_buffers(pa.int64(), len(values) - 1, [None, pa.py_buffer(values)])
 
     names = [piece.name.encode() for piece in pieces]
-    name_offsets = np.cumsum([0, *map(len, names)])
-    first_lines = for_each_record([piece.chunk.first_line for piece in pieces])
-    record_ids = np.concatenate([np.arange(n) + p.first_record for p, n in zip(pieces, counts, strict=True)])
+    files = _binary(np.cumsum([0, *map(len, names)]), b"".join(names))
     return pa.record_batch(
         {
             "bytes": _binary(offsets, b"".join(block.data for block in blocks)),
-            "line": column(np.concatenate([block.lines for block in blocks]) + first_lines),
-            "record_id": column(record_ids + first_id),
-            "content_id": column(for_each_record([piece.content_id for piece in pieces])),
-            "is_oversized": column(for_each_record([piece.chunk.is_oversized for piece in pieces])),
-            "file": pa.DictionaryArray.from_arrays(
-                column(for_each_record(range(len(pieces)))),
-                _binary(name_offsets, b"".join(names)),
-                safe=False,
-            ),
+            "line": column(lines),
+            "record_id": column(np.repeat(record_ids + first_id, rows)),
+            "content_id": column(np.array([piece.content_id for piece in pieces])[piece_of_row]),
+            "is_oversized": column(np.array([int(piece.chunk.is_oversized) for piece in pieces])[piece_of_row]),
+            "file": pa.DictionaryArray.from_arrays(column(piece_of_row), files, safe=False),
         }
     )
 

@@ -49,7 +49,7 @@ def is_document(start: bytes) -> bool:
 
 
 def split_lines(data: bytes, at_end: bool, may_grow: bool) -> Block:
-    """The lines of `data` that are not empty. A last line with no line end counts once it is whole."""
+    """The lines of `data` that are not blank. A last line with no line end counts once it is whole."""
     raw = np.frombuffer(data, np.uint8)
     ends = np.flatnonzero(raw == ord("\n"))
     newlines = len(ends)
@@ -58,7 +58,10 @@ def split_lines(data: bytes, at_end: bool, may_grow: bool) -> Block:
         ends, used = np.append(ends, len(data)), len(data)
     starts = np.concatenate(([0], ends + 1))[:-1]
     ends -= raw[ends - 1] == ord("\r")
-    lines = np.flatnonzero(ends > starts)
+    is_record = ends > starts
+    for line in np.flatnonzero(is_record & (raw[starts] <= ord(" "))):
+        is_record[line] = not data[starts[line] : ends[line]].isspace()
+    lines = np.flatnonzero(is_record)
     return Block(data[:used], starts[lines], ends[lines], lines, newlines)
 
 

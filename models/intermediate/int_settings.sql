@@ -1,3 +1,0 @@
-{{ config(materialized='incremental_batches', meta={'strategy': 'static'}) }}
-
-select {{ text_literal(setting('reporting_timezone')) }} as reporting_timezone
