@@ -36,8 +36,8 @@ AGENTS = [
 TENANTS = {"acme": 5, "globex": 3, "initech": 1}
 PRICES = "claude-opus,anthropic,0.015,0.075\ngpt-4o,openai,0.0025,0.01\n"
 ALERT_RULES = """rule,metric,threshold,tenant_id,agent_id,min_runs
-Failing agent,error_rate,25%,,*,10
-Slow helpdesk,p95_latency,10000,,helpdesk,10
+Failing agent,error_rate,25%,,*,5
+Slow helpdesk,p95_latency,10000,,helpdesk,5
 Acme's budget,daily_budget,200,acme,,
 """
 # The incident, in hours before the end: the helpdesk's search times out, and its retries burn tokens.

@@ -48,13 +48,12 @@ def status(home: Home, stale_after: float = STALE_SECONDS) -> dict[str, Any]:
         "attention": failures + health.file_problems,
     }
     if home.bi.exists():
-        with marts.connect(home) as con:
+        with marts.snapshot(home) as con:
             _add_marts(con, report)
     return report
 
 
 def _add_marts(con: Connection, report: dict[str, Any]) -> None:
-    con.begin()  # One attachment serves every query.
     report["records"] = record_counts(con)
     times = records(
         con,

@@ -7,6 +7,10 @@ from agentmart.sql import Connection, records, scalar
 OUTCOMES = ("loaded", "kept", "filtered", "duplicates", "rejected")
 
 
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def record_counts(con: Connection, where: str = "true") -> dict[str, int]:
     totals = ", ".join(f"coalesce(sum({name}), 0) as {name}" for name in OUTCOMES)
     return records(con, f"select {totals} from record_counts where {where}")[0]
@@ -37,7 +41,7 @@ def unpriced_runs(con: Connection) -> int:
 
 
 def describe_unpriced(count: int) -> str:
-    return f"{count:,} runs are unpriced. Run `agentmart prices sync`, or see the table unpriced_models"
+    return f"{plural(count, 'run')} unpriced. Run `agentmart prices sync`, or see the table unpriced_models"
 
 
 @dataclass
@@ -63,4 +67,4 @@ class Summary:
 
 def describe_counts(counts: dict[str, int]) -> str:
     outcomes = "{kept:,} kept, {filtered:,} filtered, {duplicates:,} duplicate, {rejected:,} rejected"
-    return ("{loaded:,} records loaded: " + outcomes).format(**counts)
+    return f"{plural(counts['loaded'], 'record')} loaded: {outcomes.format(**counts)}"

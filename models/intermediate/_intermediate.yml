@@ -30,8 +30,6 @@ models:
       - {name: is_closed, data_type: boolean}
   - name: int_record_ages
     description: One row for each raw record, with the time by which `agentmart prune` judges it.
-  - name: int_settings
-    description: One row, with the vars that the loader needs to know.
   - name: int_run_changes
     description: One row for each run that a batch added or took back, with the keys of the marts that it affects.
   - name: int_run_models

@@ -18,3 +18,4 @@ exposures:
       - ref('unpriced_models')
       - ref('alerts')
       - ref('model_calls')
+      - ref('settings')

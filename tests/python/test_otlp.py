@@ -157,5 +157,5 @@ def test_prune_keeps_whole_traces(site):
     load(site, span(1, None, agent("old")), span(2, 1, chat(1)))
     load(site, span(1, None, agent("straddles"), trace=2))
     load(site, span(2, 1, chat(1), trace=2, start=86_400), span(1, None, agent("new"), trace=3, start=86_400))
-    assert "Removed 1 records" in site.cli("prune", "--before", "2026-10-10").stdout
+    assert "Removed 1 record " in site.cli("prune", "--before", "2026-10-10").stdout
     assert runs(site) == [("new", None)]

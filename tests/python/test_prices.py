@@ -62,7 +62,7 @@ def test_cost(priced, case):
 
 
 def test_load_and_status_count_unpriced_runs_and_name_the_fix(priced):
-    message = f"{sum(cost is None for _, cost in CASES.values())} runs are unpriced. Run `agentmart prices sync`"
+    message = f"{sum(cost is None for _, cost in CASES.values())} runs unpriced. Run `agentmart prices sync`"
     assert message in priced.cli("load").stderr
     assert message in priced.cli("status").stdout
 

@@ -1,4 +1,4 @@
-"""Commands that show the product at work: verify and demo."""
+"""Commands that show the product at work: report, verify and demo."""
 
 import sys
 from datetime import UTC, datetime, timedelta
@@ -29,6 +29,28 @@ from agent_performance_metrics where window_start >= ? order by failed_traces de
 
 
 @main.command()
+@click.option("--since", metavar="TIME", help="A date or time in the reporting zone, or an age such as 24h or 7d.")
+@click.option("--until", metavar="TIME", help="The same; it is excluded. Default: the last run.")
+@click.option("--tenant", help="Show this tenant, and nothing of any other.")
+@click.option(
+    "--output", "-o", type=click.Path(dir_okay=False, path_type=Path), default="report.html", show_default=True
+)
+@with_home
+def report(home: Home, since: str | None, until: str | None, tenant: str | None, output: Path) -> None:
+    """Write one HTML page that opens offline. By default it covers the last week that has data.
+
+    \b
+    Examples:
+      agentmart report --since 24h
+      agentmart report --since 2026-10-01 --until 2026-11-01 --tenant acme -o acme.html
+    """
+    from agentmart.report import page
+
+    page.write(home, output, since, until, tenant)
+    say(f"Wrote {output}")
+
+
+@main.command()
 @click.option("--docs", type=click.Path(file_okay=False, path_type=Path), help="Write Data Docs to this folder.")
 @with_home
 def verify(home: Home, docs: Path | None) -> None:
@@ -56,7 +78,7 @@ def verify(home: Home, docs: Path | None) -> None:
 @main.command()
 @click.option("--home", type=click.Path(file_okay=False), help="A folder of the demo's own. Default: ./demo")
 def demo(home: str | None) -> None:
-    """Load the documented sample, then generated telemetry, in a home of its own.
+    """Load the documented sample, then generated telemetry, in a home of its own, through to a report.
 
     \b
     Example:
@@ -65,6 +87,7 @@ def demo(home: str | None) -> None:
     from agentmart import demo as telemetry
     from agentmart import marts, sample
     from agentmart.load import load
+    from agentmart.report import page
 
     place = Home.at(given_home(home) or "demo")
 
@@ -94,3 +117,5 @@ def demo(home: str | None) -> None:
     print_query("The day by agent", _DAY_BY_AGENT, start)
     print_query("Its worst windows: the incident", _WORST_WINDOWS, start)
     say(f"\nOpen {place.bi} read-only in a BI tool, or run `agentmart query --home {place.root} SQL`.")
+    page.write(place, place.root / "report.html", since=f"{start}Z")
+    say(f"Report: {place.root / 'report.html'}")

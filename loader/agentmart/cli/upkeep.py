@@ -51,9 +51,10 @@ def prune(home: Home, before: datetime, dry_run: bool) -> None:
       agentmart prune --before 2026-01-01 --dry-run
     """
     from agentmart.retention import prune as run
+    from agentmart.summary import plural
 
     count = run(home, before.date(), dry_run)
-    say(f"{'Would remove' if dry_run else 'Removed'} {count:,} records from before {before.date()}.")
+    say(f"{'Would remove' if dry_run else 'Removed'} {plural(count, 'record')} from before {before.date()}.")
 
 
 @main.command()
@@ -67,8 +68,9 @@ def forget(home: Home, path: str) -> None:
       agentmart forget inbox/agent_runs/staging-by-mistake.jsonl
     """
     from agentmart.retention import forget as run
+    from agentmart.summary import plural
 
-    say(f"Forgot {run(home, path):,} records. A file left in the inbox is loaded again only if it changes.")
+    say(f"Forgot {plural(run(home, path), 'record')}. A file left in the inbox is loaded again only if it changes.")
 
 
 @main.command()

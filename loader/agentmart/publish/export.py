@@ -3,9 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import duckdb
-
-from agentmart import marts, warehouse
+from agentmart import marts
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
 from agentmart.sql import OLD_FORMAT, Connection, identifier, literal
@@ -29,10 +27,8 @@ def export(home: Home, target: Path, parquet: bool = False) -> list[str]:
     folder = target if parquet else target.parent
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder, prefix=".export-") as scratch:
-        with duckdb.connect(config=warehouse.config() | {"temp_directory": scratch}) as con:
-            # One attachment, so that every table comes from one publish.
-            con.execute(f"attach {literal(home.published / 'current.duckdb')} as marts (read_only)")
-            con.execute("set preserve_insertion_order = true; set enable_progress_bar = false")
+        with marts.snapshot(home) as con:
+            con.execute("set preserve_insertion_order = true")
             if not parquet:
                 con.execute(f"attach {literal(f'{scratch}/export')} as export ({OLD_FORMAT})")
             for name, description, meanings in columns:

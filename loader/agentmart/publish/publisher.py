@@ -108,7 +108,7 @@ def _update(con: Connection, tables: list[Table], wanted: Versions) -> None:
         if have == wanted[table.name]:
             continue
         copy, source = f"draft.{identifier(table.name)}", _source(table)
-        if not have or not _can_update(have, wanted[table.name]) or table.meta["strategy"] == "whole":
+        if not have or not _can_update(have, wanted[table.name]) or table.meta["strategy"] in ("whole", "static"):
             con.execute(f"create or replace table {copy} as from {source}")
             continue
         wanted_rows = is_new = f"batch_id > {have[1]}"

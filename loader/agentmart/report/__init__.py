@@ -1,0 +1,1 @@
+"""`agentmart report`: one self-contained page, drawn from the published marts."""
