@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint soak pins
+.PHONY: demo test lint soak bench pins
 
 demo: .venv/product
 	$(BIN)/agentmart demo
@@ -20,6 +20,9 @@ lint: .venv/tools
 # The long versions of the crash, contention and endurance tests.
 soak: .venv/tools
 	AGENTMART_SOAK=1 $(BIN)/pytest -s -m soak
+
+bench: .venv/product .venv-peers/ready .venv-flink/ready
+	$(BIN)/python benchmarks/run.py $(PARTS)
 
 pins: .venv/bin/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
@@ -39,4 +42,9 @@ pins: .venv/bin/uv
 	$(INSTALL) --python $(BIN)/python --target .venv/clients/1.5 duckdb==1.5.6
 	$(INSTALL) --python $(BIN)/python --target .venv/clients/1.2 --only-binary :all: duckdb==1.2.2 \
 		|| echo "DuckDB 1.2 has no build for this Python, so its test is skipped."
+	touch $@
+
+.venv-%/ready: benchmarks/peers/%.txt | .venv/bin/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(@D)
+	$(INSTALL) --python $(@D)/bin/python --requirement $<
 	touch $@

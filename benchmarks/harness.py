@@ -11,6 +11,7 @@ from tempfile import TemporaryFile
 import feed
 
 BIN = Path(sys.executable).parent
+ROOT = Path(__file__).resolve().parents[1]
 
 
 @dataclass
@@ -47,3 +48,10 @@ def new_home(home: Path) -> Path:
 
 def size_of(path: Path) -> int:
     return sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file() and not file.is_symlink())
+
+
+def peer(name: str, *arguments: object) -> list[str]:
+    """The command for a peer, in the environment that `make bench` installs for it."""
+    environment = ROOT / (".venv-flink" if name == "flink" else ".venv-peers") / "bin"
+    settings = [f"PATH={environment}:{os.environ['PATH']}", "SPARK_LOCAL_IP=127.0.0.1"]
+    return ["env", *settings, "python", str(ROOT / f"benchmarks/peers/{name}.py"), *map(str, arguments)]
