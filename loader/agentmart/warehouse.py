@@ -16,7 +16,7 @@ FORMAT_VERSION = 1
 
 # DuckDB reads and compresses 2,048 rows at a time, however large they are. So a long record is followed by a spacer
 # row for each SPACING bytes of it, which bounds that memory. Spacers have line 0, and the views in `raw` hide them.
-SPACING = 2048
+SPACING = 512
 
 RAW_TABLE = """
 create table stored.{stream} (
@@ -58,6 +58,11 @@ create schema held;
 """
 
 
+# DuckDB cannot tell how few rows a new batch has, and may build a hash table of all history to join them with. Our
+# models put the small side of each join on the right, and run with this setting.
+JOINS_AS_WRITTEN = "set disabled_optimizers = 'join_order,build_side_probe_side'"
+
+
 class NewerFormatError(AgentmartError):
     """No retry can help: only an upgrade."""
 
@@ -67,6 +72,7 @@ def config() -> dict[str, Any]:
     return OFFLINE | {
         "memory_limit": os.environ.get("AGENTMART_MEMORY_LIMIT", "1GB"),
         "preserve_insertion_order": False,
+        "write_buffer_row_group_count": 1,
     }
 
 
@@ -126,6 +132,17 @@ def transaction(con: Connection) -> Iterator[None]:
             con.rollback()
         raise
     con.commit()
+
+
+@contextmanager
+def setting(con: Connection, statement: str) -> Iterator[None]:
+    """Runs a `set` statement, and undoes it afterwards."""
+    con.execute(statement)
+    try:
+        yield
+    finally:
+        with suppress(duckdb.Error):
+            con.execute(f"reset {statement.split()[1]}")
 
 
 def last_batches(con: Connection) -> dict[str, int]:

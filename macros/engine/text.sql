@@ -25,9 +25,9 @@
 {%- endmacro %}
 
 
-{# A 64-bit hash for finding candidates quickly. A match is always confirmed on the real values. #}
+{# A 63-bit hash for finding candidates quickly. A match is always confirmed on the real values. #}
 {% macro lookup_key(columns) %}{{ return(adapter.dispatch('lookup_key')(columns)) }}{% endmacro %}
-{% macro duckdb__lookup_key(columns) %}hash({{ columns }}){% endmacro %}
+{% macro duckdb__lookup_key(columns) %}cast(hash({{ columns }}) >> 1 as bigint){% endmacro %}
 
 
 {% macro from_base64(text) %}{{ return(adapter.dispatch('from_base64')(text)) }}{% endmacro %}

@@ -44,7 +44,11 @@
         {% call statement('batches') %}{{ set_batches(done, state.last_batch) }}{% endcall %}
         {%- if rebuild %}{{ recreate(target, existing, strategy) }}{% endif -%}
         {%- set statements = [] if strategy in ['static', 'view'] else update_statements(target, strategy) -%}
-        {% call statement('main') %}{{ statements | join(';\n') if statements and done < state.last_batch else 'select 1' }}{% endcall %}
+        {% call statement('main') %}
+            {{ state.joins_as_written }};
+            {% for update in statements if done < state.last_batch %}{{ update }};{% endfor %}
+            reset disabled_optimizers
+        {% endcall %}
         {%- do save_state(fingerprint, none if rebuild else own.build, state.last_batch, statements) -%}
         {{ run_hooks(post_hooks) }}
         {%- do adapter.commit() -%}
@@ -72,17 +76,24 @@
 {% macro update_statements(target, strategy) %}
     {%- set meta = model.config.meta -%}
     {%- set insert = 'insert into ' ~ target ~ ' by name (' ~ sql ~ '\n)' -%}
-    {%- set delete = 'delete from ' ~ target -%}
+    {%- set delete = 'delete from ' ~ target ~ ' as old' -%}
     {%- if strategy in ['replace', 'revise'] -%}
         {%- if meta.changes not in stored_parents(model) -%}
             {{ exceptions.raise_compiler_error(model.name ~ ' must ref ' ~ meta.changes ~ ', so that it runs first') }}
         {%- endif -%}
         {%- set changes = target.incorporate(path={'identifier': meta.changes}) -%}
-        {{ return([delete ~ ' where ' ~ is_touched(meta.key, changes), insert]) }}
+        {{ return([delete ~ named_by(meta.key, changes), insert]) }}
     {%- elif strategy == 'upsert' -%}
-        {{ return([insert, delete ~ ' where batch_id <= ' ~ done_batch() ~ ' and ' ~ is_touched(meta.key, target)]) }}
+        {{ return([insert, delete ~ named_by(meta.key, target) ~ ' and batch_id <= ' ~ done_batch()]) }}
     {%- endif -%}
     {{ return({'append': [insert], 'whole': [delete, insert]}[strategy]) }}
+{% endmacro %}
+
+
+{# A join, unlike `in` over several columns, lets the delete skip the rows that cannot match. #}
+{% macro named_by(key, changes) %}
+    using (select distinct {{ key | join(', ') }} from ({{ new_rows(changes) }})) as changed
+    where {% for column in key %}old.{{ column }} = changed.{{ column }}{{ ' and ' if not loop.last }}{% endfor %}
 {% endmacro %}
 
 

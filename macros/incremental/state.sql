@@ -6,8 +6,10 @@
         {%- do found.update({name: {'fingerprint': fingerprint, 'build': build, 'batch_id': batch_id and batch_id | int}}) -%}
     {%- endfor -%}
     {#- Stored lookup keys hold only for as long as the engine hashes the same way. -#}
-    {%- set last, engine = run_query("select max(batch_id), hash('a', 1, timestamp '2000-01-01')::varchar from state.streams")[0] -%}
-    {{ return({'models': found, 'last_batch': last | int, 'engine': engine}) }}
+    {%- set last, engine, joins = run_query(
+        "select max(batch_id), hash('a', 1, timestamp '2000-01-01')::varchar, getvariable('joins_as_written') from state.streams"
+    )[0] -%}
+    {{ return({'models': found, 'last_batch': last | int, 'engine': engine, 'joins_as_written': joins}) }}
 {% endmacro %}
 
 

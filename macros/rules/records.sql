@@ -12,9 +12,22 @@
     case
         when reject_reason is not null then null
         when event_id is not null then {{ lookup_key('tenant_id, event_id, status') }}
-        when trace_id is not null then {{ lookup_key('trace_id, agent_id, event_ts') }}
+        when trace_id is not null
+            {#- Such a copy has the same time. With the time first, a search skips all the rows of other times. #}
+            then {{ whole_quotient(micros_of('event_ts'), 1000000) }} * 2147483648
+                + {{ lookup_key('trace_id, agent_id, event_ts') }} % 2147483648
     end as copy_key,
     case when reject_reason is null and trace_id is not null then {{ lookup_key('trace_id') }} end as trace_key
+{%- endmacro %}
+
+
+{# The records of `traces`, a query for trace keys, that would be kept if no other stream had reported their run. #}
+{% macro reported_runs(traces) -%}
+    select batch_id, record_id, source, trace_key, trace_id, agent_id, event_ts
+    from (select * from {{ ref('int_records') }} where trace_key in ({{ traces }})) as records
+    where not has_filtered_status
+        and not {{ is_pruned('event_ts') }}
+        and record_id not in (select record_id from {{ ref('int_duplicates') }} where trace_key in ({{ traces }}))
 {%- endmacro %}
 
 

@@ -74,11 +74,12 @@
 {%- endmacro %}
 
 
+{# The last branches of the `case`. #}
 {% macro reject_bad_tool_calls(field, value) -%}
     {%- set problem = list_least(each(value, 'tool', 'tool.problem')) -%}
     when case
         when doc.{{ field }} is null and contains(payload, '{{ field }}')
             then trim({{ json_text('payload', '$.' ~ field) }}) <> ''
     end then '{{ field }} is not an array'
-    when {{ problem }} is not null then {{ problem }}
+    else {{ problem }}
 {%- endmacro %}

@@ -49,22 +49,22 @@
 {%- endmacro %}
 
 
-{# The `wanted` attributes that have a value, as lists of keys and texts. Prompts go no further than this. #}
-{% macro attribute_list(attributes, wanted) -%}
+{# The attributes that spell one of `meanings` and have a value, as a list of {key, text}. Prompts stop here. #}
+{% macro attribute_list(attributes, meanings) -%}
     {%- set keys = [] -%}
-    {%- for key in wanted | unique %}{% do keys.append(text_literal(key)) %}{% endfor -%}
-    {%- set text = 'trim(coalesce(a.value.stringValue, a.value.intValue, a.value.doubleValue, a.value.boolValue))' -%}
-    {%- set found = keep(or_empty(attributes), 'a', 'a.key in (' ~ keys | join(', ') ~ ') and ' ~ text ~ " <> ''") -%}
-    {{ struct_of({'keys': each(found, 'a', 'a.key'), 'texts': each(found, 'a', text)}) }}
+    {%- for key in meanings.values() | sum(start=[]) | unique %}{% do keys.append(modules.re.escape(key)) %}{% endfor -%}
+    {%- set wanted = keep(or_empty(attributes), 'a', matches('a.key', keys | join('|'))) -%}
+    {%- set text = 'coalesce(a.value.stringValue, a.value.intValue, a.value.doubleValue, a.value.boolValue)' -%}
+    {{ keep(each(wanted, 'a', struct_of({'key': 'a.key', 'text': to_text(text)})), 'a', 'a.text is not null') }}
 {%- endmacro %}
 
 
-{# A struct with a field for each of `meanings`, from such lists. #}
+{# A struct with a field for each of `meanings`, from such a list. #}
 {% macro attribute_struct(list, meanings) -%}
     {%- set fields = {} -%}
     {%- for meaning, keys in meanings.items() -%}
         {%- set options = [] -%}
-        {%- for key in keys %}{% do options.append(look_up(list ~ '.keys', list ~ '.texts', text_literal(key))) %}{% endfor -%}
+        {%- for key in keys %}{% do options.append(look_up(each(list, 'a', 'a.key'), list, text_literal(key)) ~ '.text') %}{% endfor -%}
         {%- do fields.update({meaning: 'coalesce(' ~ options | join(', ') ~ ')'}) -%}
     {%- endfor -%}
     {{ struct_of(fields) }}

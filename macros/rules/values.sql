@@ -49,19 +49,24 @@
     {%- set parts = struct_of({
         'source': 'item',
         'bare_name': "case when item like '\"%' then " ~ json_text('item', '$') ~ ' end',
-        'doc': "case when item like '{%' then " ~ json_fields('item', ['name', 'ms', 'error']) ~ ' end',
+        'doc': json_fields("case when item like '{%' then item end", ['name', 'ms', 'error']),
     }) -%}
-    {%- set name = to_text('coalesce(part.bare_name, part.doc.name)') -%}
+    {%- set values = struct_of({
+        'source': 'part.source',
+        'doc': 'part.doc',
+        'name': to_text('coalesce(part.bare_name, part.doc.name)'),
+        'ms': to_millis('part.doc.ms'),
+    }) -%}
     {%- set problem -%}
         case
-            when {{ name }} is null then '{{ field }} has an entry with no name'
+            when part.name is null then '{{ field }} has an entry with no name'
             when {{ is_not_text('part.source', 'part.doc.name', 'name') }} then '{{ field }} has a name that is not text'
-            when {{ is_unreadable('part.doc.ms', to_millis('part.doc.ms')) }} then '{{ field }} has an ms that is not {{ expected("millis") }}'
+            when {{ is_unreadable('part.doc.ms', 'part.ms') }} then '{{ field }} has an ms that is not {{ expected("millis") }}'
         end
     {%- endset -%}
-    {{ each(each(or_empty(list), 'item', parts), 'part', struct_of({
-        'name': name,
-        'ms': to_millis('part.doc.ms'),
+    {{ each(each(each(or_empty(list), 'item', parts), 'part', values), 'part', struct_of({
+        'name': 'part.name',
+        'ms': 'part.ms',
         'is_error': "coalesce(lower(trim(part.doc.error)) not in ('', 'false', '0', '{}', '[]'), false)",
         'problem': problem,
     })) }}

@@ -44,8 +44,6 @@ models:
     description: One row for each window, rule and scope in breach of an error rate or latency rule.
     data_tests:
       - unique_key: {arguments: {columns: [window_start, rule_id, scope_tenant, scope_agent]}}
-  - name: int_reported_runs
-    description: One row for each record with a trace that would be kept if no other stream had reported its run.
   - name: int_otlp_traces
     description: One row for each batch and each trace that it touched.
     data_tests:

@@ -28,8 +28,7 @@ agent_spans as (
 
 -- A traced run with no agent span may yet get one, so it reports nothing here, and gives way to other streams.
 reports as (
-    select * from {{ ref('int_reported_runs') }}
-    where trace_key in (select trace_key from shared_traces)
+    {{ reported_runs('select trace_key from shared_traces') }}
     union all
     select
         batch_id,
@@ -54,6 +53,7 @@ owned as (
 select
     batch_id,
     record_id,
+    trace_key,
     first_event_ts
 from owned
 where batch_id > {{ done_batch() }} and source not in (first_source, 'otlp')

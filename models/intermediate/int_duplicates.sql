@@ -22,6 +22,7 @@ suspects as (
             {{ loop.index }} as stream,
             batch_id,
             record_id,
+            trace_key,
             {{ record_fields() }}
         from {{ stream }}
         where
@@ -35,6 +36,7 @@ compared as (
     select
         batch_id,
         record_id,
+        trace_key,
         min(record_id) over (partition by stream, {{ record_fields() }}) as first_equal,
         case
             when event_id is not null then min(record_id) over (partition by stream, tenant_id, event_id, status)
@@ -45,6 +47,7 @@ compared as (
 select
     batch_id,
     record_id,
+    trace_key,
     coalesce(first_with_event_id, first_equal) as first_record_id,
     coalesce(first_with_event_id < first_equal, false) as is_conflict
 from compared

@@ -94,12 +94,11 @@ reported_elsewhere as (
     select distinct
         trace_id,
         agent_id
-    from {{ ref('int_reported_runs') }} as reports
+    from ({{ reported_runs('select trace_key from gathered') }})
     where
-        {{ is_touched(['trace_key'], ref('int_otlp_spans')) }}
-        and not exists (
-            select 1 from {{ ref('int_cross_stream_duplicates') }} as restated
-            where restated.record_id = reports.record_id
+        record_id not in (
+            select record_id from {{ ref('int_cross_stream_duplicates') }}
+            where trace_key in (select trace_key from gathered)
         )
 )
 

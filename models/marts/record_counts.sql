@@ -33,15 +33,24 @@ spans_loaded as (
     group by batch_id, loaded_at
 ),
 
+spans as (
+    select * from {{ ref('int_otlp_spans') }}
+    where loaded_batch in (select loaded_batch from recounted)
+),
+
+runs as (
+    select * from {{ ref('int_otlp_runs') }}
+    where run_id in (select run_id from spans)
+),
+
 -- A span shares the outcome of its run. One that is part of no run is filtered.
 spans_judged as (
     select
         spans.loaded_batch,
         {{ count_where("runs.outcome = 'kept'") }} as kept,
         {{ count_where("coalesce(runs.outcome, 'filtered') = 'filtered'") }} as filtered
-    from {{ ref('int_otlp_spans') }} as spans
-    left join {{ ref('int_otlp_runs') }} as runs on spans.run_id = runs.run_id
-    where spans.loaded_batch in (select loaded_batch from recounted)
+    from spans
+    left join runs on spans.run_id = runs.run_id
     group by spans.loaded_batch
 ),
 

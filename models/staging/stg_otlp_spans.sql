@@ -3,6 +3,8 @@
 {% set meanings = span_attributes() %}
 {% set of_resource = {'service': ['service.name'], 'tenant': meanings.tenant, 'status': meanings.status} %}
 {% set count_fields = ['input_tokens', 'output_tokens', 'cache_read_tokens', 'cache_write_tokens'] %}
+{% set resources = 'coalesce(doc.resourceSpans, doc.batches, doc.trace.resourceSpans)' %}
+{% set resource = struct_of({'about': attribute_list('r.resource.attributes', of_resource), 'spans': spans_of('r')}) %}
 
 with records as (
     {{ new_rows(source('raw', 'otlp')) }}
@@ -18,9 +20,7 @@ parsed as (
 exports as (
     select
         *,
-        {{ keep(
-            'coalesce(doc.resourceSpans, doc.batches, doc.trace.resourceSpans)', 'r', list_size(spans_of('r')) ~ ' > 0'
-        ) }} as resources
+        {{ keep(each(resources, 'r', resource), 'r', list_size('r.spans') ~ ' > 0') }} as resources
     from parsed
 ),
 
@@ -42,7 +42,8 @@ resources as (
 described as (
     select
         *,
-        {{ attribute_list('resource.resource.attributes', of_resource.values() | sum(start=[])) }} as about
+        {{ attribute_struct('resource.about', of_resource) }} as origin,
+        {{ or_one_null('resource.spans') }} as span_list
     from resources
 ),
 
@@ -55,15 +56,15 @@ spans as (
         line,
         record_problem,
         resource_index,
-        {{ attribute_struct('about', of_resource) }} as origin,
-        {{ unnest_numbered(or_one_null(spans_of('resource')), 'span', 'span_index') }}
+        origin,
+        {{ unnest_numbered('span_list', 'span', 'span_index') }}
     from described
 ),
 
 narrowed as (
     select
         *,
-        {{ attribute_list('span.attributes', meanings.values() | sum(start=[])) }} as attributes
+        {{ attribute_list('span.attributes', meanings) }} as attributes
     from spans
 ),
 

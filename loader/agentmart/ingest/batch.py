@@ -3,15 +3,19 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
 
 from agentmart.ingest.framing import Numbers
-from agentmart.ingest.source import BLOCK, Chunk
+from agentmart.ingest.source import Chunk
 from agentmart.sql import Connection
 from agentmart.warehouse import SPACING
+
+# Each thread appends one Arrow batch at a time. If those nearly fill DuckDB's row groups, none has to be merged
+# later, which would take as long again. With the spacers, a group holds at most 60 MiB.
+ROW_GROUP = 122_880
+BATCH_ROWS = 4 * ROW_GROUP - 16_384
 
 APPEND = """
 insert into stored.{stream}
@@ -38,17 +42,26 @@ class Piece:
 
 class Batch:
     def __init__(self) -> None:
-        self.size = 0
         self._records = 0
-        self._pieces: dict[str, list[Piece]] = defaultdict(list)
+        self._groups: dict[str, list[list[Piece]]] = defaultdict(list)
+        self._filled: dict[str, int] = {}  # The rows in each stream's last group.
+
+    @property
+    def rows(self) -> int:
+        """Counts each closed group as full."""
+        return sum((len(groups) - 1) * ROW_GROUP + self._filled[stream] for stream, groups in self._groups.items())
 
     def add(self, stream: str, name: str, content_id: int, chunk: Chunk) -> None:
-        count = len(chunk.block.starts)
-        # A record's columns take memory too, which matters for a file of very short lines.
-        self.size += len(chunk.block.data) + 100 * count
-        if count:
-            self._pieces[stream].append(Piece(name, content_id, chunk, self._records))
-            self._records += count
+        block = chunk.block
+        if not (count := len(block.starts)):
+            return
+        rows = count + int(((block.ends - block.starts) // SPACING).sum())
+        if self._filled.get(stream, ROW_GROUP) + rows > ROW_GROUP:
+            self._groups[stream].append([])
+            self._filled[stream] = 0
+        self._groups[stream][-1].append(Piece(name, content_id, chunk, self._records))
+        self._filled[stream] += rows
+        self._records += count
 
     def append(self, con: Connection) -> int:
         """Appends the records, in the caller's transaction. Returns how many there were."""
@@ -58,17 +71,14 @@ class Batch:
             0
         ]
         stamp = {"batch_id": batch_id, "loaded_at": datetime.now(UTC).replace(tzinfo=None)}
-        for stream, pieces in self._pieces.items():
-            # Small files are joined up to the size of a block: each Arrow batch has a fixed cost.
-            ends = np.cumsum([len(piece.chunk.block.data) for piece in pieces]) // (BLOCK // 2)
-            groups = groupby(zip(ends, pieces, strict=True), key=lambda pair: pair[0])
-            parts = [_to_arrow([piece for _, piece in group], first_id) for _, group in groups]
+        for stream, groups in self._groups.items():
+            parts = [_to_arrow(pieces, first_id) for pieces in groups]
             con.register("arriving", pa.Table.from_batches(parts))
             con.execute(APPEND.format(stream=stream), stamp)
             con.unregister("arriving")
         con.execute(
             "update state.streams set batch_id = ?, record_id = ? where list_contains(?, stream)",
-            [batch_id, first_id + self._records - 1, list(self._pieces)],
+            [batch_id, first_id + self._records - 1, list(self._groups)],
         )
         return self._records
 

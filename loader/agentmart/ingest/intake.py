@@ -8,15 +8,13 @@ from contextlib import closing
 from agentmart.errors import explain
 from agentmart.home import STREAMS, Home
 from agentmart.ingest import inbox
-from agentmart.ingest.batch import Batch
+from agentmart.ingest.batch import BATCH_ROWS, Batch
 from agentmart.ingest.files import File, Key, unread_size
 from agentmart.ingest.inbox import Found
 from agentmart.ingest.ledger import Content, Ledger
-from agentmart.ingest.source import MIB, Progress, Source, UnreadableFileError
+from agentmart.ingest.source import Progress, Source, UnreadableFileError
 from agentmart.sql import Connection
 from agentmart.warehouse import transaction
-
-BATCH_BYTES = 128 * MIB
 
 _MISPLACED = "it is in no stream's folder. Move it into " + " or ".join(f"inbox/{s}/" for s in STREAMS)
 _RETRY = File(0, -1, 0, 0)  # Matches no real file, so the next scan tries again.
@@ -74,10 +72,10 @@ class Intake:
                 self._waiting[key] = unread_size(known, stat)
         return offered
 
-    def load_batch(self, limit: int = BATCH_BYTES) -> int:
-        """Appends about `limit` bytes of records at most. Returns how many records that was."""
+    def load_batch(self, limit: int = BATCH_ROWS) -> int:
+        """Appends about `limit` rows at most. Returns how many records that was."""
         self._appended = 0
-        while self._batch.size < limit and (self._reading or self._queue):
+        while self._batch.rows < limit and (self._reading or self._queue):
             if not self._reading:
                 key, path = self._queue.popleft()
                 self._reading, self._reading_size = self._read(key, path), self._waiting.pop(key)

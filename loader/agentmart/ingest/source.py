@@ -20,7 +20,7 @@ from agentmart.ingest.framing import Block
 
 MIB = 1 << 20
 MAX_RECORD = 64 * MIB
-BLOCK = 4 * MIB
+BLOCK = MIB
 TAIL = 16 << 10
 # A compressed file is refused once it has expanded past both of these.
 BOMB_SIZE, BOMB_RATIO = 256 * MIB, 500

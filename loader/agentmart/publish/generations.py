@@ -3,7 +3,8 @@
 Readers follow the link `current.duckdb` to `gen/<n>.duckdb`. A name is never used twice, and a file is never
 written while it has one: DuckDB's own file lock cannot be trusted, because overlapping queries in one client drop
 it, and because a client reopens a file by name after reading its header. A retired file therefore keeps its name
-for a grace period. After that it is renamed away, and reused only if the kernel confirms that nobody has it open.
+for a grace period. After that it moves to `spare/`, and is reused only once the kernel confirms that nobody
+has it open.
 """
 
 import fcntl
@@ -17,7 +18,11 @@ from pathlib import Path
 GRACE_SECONDS = 0.5
 MAX_RETIRED = 4
 # Spares beyond the newest are deleted once they have been unused for this long.
-IDLE_SECONDS = 60
+IDLE_SECONDS = 3600
+# A spare that a reader still holds after this long is given up.
+BUSY_SECONDS = 60
+
+_HAS_LEASES = hasattr(fcntl, "F_SETLEASE")
 
 
 class Generations:
@@ -25,7 +30,9 @@ class Generations:
         self.link = folder / "current.duckdb"
         self.draft = folder / "draft.duckdb"
         self._gen = folder / "gen"
-        self._gen.mkdir(parents=True, exist_ok=True)
+        self._spare = folder / "spare"
+        for part in (self._gen, self._spare):
+            part.mkdir(parents=True, exist_ok=True)
         self._next_copy = 0.0
         self.discard_draft()
 
@@ -37,22 +44,20 @@ class Generations:
         return path if path.exists() else None
 
     def prepare_draft(self, is_usable: Callable[[Path], bool]) -> None:
-        """Makes the draft the newest usable spare, else a copy of the current file, else leaves it absent."""
+        """Makes the draft the newest free spare, else a copy of the current file, else leaves it absent."""
         while True:
-            retired = self._retired()
-            for path in (path for path, age in retired if age >= GRACE_SECONDS):
-                if not is_usable(path):
-                    path.unlink()
-                    continue
-                path.rename(self.draft)
-                if _nobody_has_open(self.draft):
-                    self.draft.chmod(0o644)
+            waits = self._retire()
+            for path in _by_name(self._spare):
+                is_free = _nobody_has_open(path)
+                if not is_usable(path) or not (is_free or (_HAS_LEASES and _age(path) < BUSY_SECONDS)):
+                    path.unlink()  # Whoever has it open keeps reading it.
+                elif is_free:
+                    path.rename(self.draft).chmod(0o644)
                     return
-                self.draft.unlink()  # Whoever has it open keeps reading it.
-            waiting = [age for _, age in retired if age < GRACE_SECONDS]
-            if len(waiting) < MAX_RETIRED and (not waiting or time.monotonic() >= self._next_copy):
+            has_room = len(waits) + len(_by_name(self._spare)) < MAX_RETIRED
+            if not waits or (has_room and time.monotonic() >= self._next_copy):
                 break
-            time.sleep(GRACE_SECONDS - max(waiting))
+            time.sleep(min(waits))
         if (current := self.current()) and is_usable(current):
             # Copying takes at most half of the time, however long readers hold on to the spares.
             time.sleep(max(0, self._next_copy - time.monotonic()))
@@ -66,7 +71,7 @@ class Generations:
             raise OSError(f"{self.draft} was not checkpointed. Is the disk full?")
         previous = self.current()
         # The name is also the file's modification time, which shows later whether anyone has written to it.
-        number = max([time.time_ns() // 10**6, *(int(path.stem) + 1 for path in self._files())])
+        number = max([time.time_ns() // 10**6, *(int(path.stem) + 1 for path in _by_name(self._gen))])
         os.utime(self.draft, ns=(number * 10**6, number * 10**6))
         self.draft.chmod(0o444)
         path = self.draft.rename(self._gen / f"{number}.duckdb")
@@ -84,23 +89,41 @@ class Generations:
         _wal(self.draft).unlink(missing_ok=True)
 
     def trim(self) -> None:
-        for path, age in self._retired()[1:]:
-            if age > IDLE_SECONDS:
+        self._retire()
+        for place, path in enumerate(_by_name(self._spare)):
+            if place >= MAX_RETIRED or (place and _age(path) > IDLE_SECONDS):
                 path.unlink()
 
     def drop_spares(self) -> None:
         """Deletes every retired file, each after its grace period."""
-        for path, age in self._retired():
-            time.sleep(max(0, GRACE_SECONDS - age))
+        while waits := self._retire():
+            time.sleep(max(waits))
+        for path in _by_name(self._spare):
             path.unlink()
 
-    def _files(self) -> list[Path]:
-        return sorted((path for path in self._gen.glob("*.duckdb") if path.stem.isdigit()), reverse=True)
+    def _retire(self) -> list[float]:
+        """Takes the names of the files whose grace is over. Returns the seconds left for each of the others."""
+        waits, current = [], self.current()
+        for path in _by_name(self._gen):
+            if path == current:
+                continue
+            if (age := _age(path)) < GRACE_SECONDS:
+                waits.append(GRACE_SECONDS - age)
+            elif is_unmodified(path):
+                path.rename(self._spare / path.name)
+            else:
+                path.unlink()
+                _wal(path).unlink(missing_ok=True)
+        return waits
 
-    def _retired(self) -> list[tuple[Path, float]]:
-        """Each retired file with the seconds since it was retired, newest first."""
-        current, now = self.current(), time.time()
-        return [(path, abs(now - path.stat().st_ctime)) for path in self._files() if path != current]
+
+def _by_name(folder: Path) -> list[Path]:
+    """Newest first."""
+    return sorted((path for path in folder.glob("*.duckdb") if path.stem.isdigit()), reverse=True)
+
+
+def _age(path: Path) -> float:
+    return abs(time.time() - path.stat().st_ctime)
 
 
 def is_unmodified(path: Path) -> bool:
@@ -113,7 +136,7 @@ def _wal(path: Path) -> Path:
 
 def _nobody_has_open(path: Path) -> bool:
     """Linux grants a write lease only to a file's sole opener. Elsewhere the answer is unknown, so it is no."""
-    if not hasattr(fcntl, "F_SETLEASE"):
+    if not _HAS_LEASES:
         return False
     with path.open("rb") as file:
         try:

@@ -10,9 +10,12 @@ import duckdb
 from agentmart.home import Home
 from agentmart.publish import views
 from agentmart.publish.generations import Generations, is_unmodified
-from agentmart.sql import OLD_FORMAT, Connection, identifier, literal, scalar
+from agentmart.sql import Connection, identifier, literal, scalar
 from agentmart.transform.plan import Table
-from agentmart.warehouse import transaction
+from agentmart.warehouse import JOINS_AS_WRITTEN, setting, transaction
+
+# The oldest clients that can follow the views. This format is also quicker to write than earlier ones.
+_FORMAT = "storage_version 'v1.5.0'"
 
 # For each table in a published file: the build it was copied from, and the last batch it holds.
 Versions = dict[str, tuple[str, int]]
@@ -22,7 +25,7 @@ class Publisher:
     def __init__(self, home: Home) -> None:
         self._home = home
         self.generations = Generations(home.published)
-        self._known: dict[Path, Versions] = {}
+        self._known: dict[str, Versions] = {}
         self._views: tuple[object, str] = (None, "")
 
     def publish(self, con: Connection, tables: list[Table]) -> None:
@@ -52,8 +55,8 @@ class Publisher:
         generations = self.generations
         try:
             generations.prepare_draft(is_usable)
-            con.execute(f"attach {literal(generations.draft)} as draft ({OLD_FORMAT})")
-            with transaction(con):
+            con.execute(f"attach {literal(generations.draft)} as draft ({_FORMAT})")
+            with setting(con, JOINS_AS_WRITTEN), transaction(con):
                 _update(con, tables, wanted)
             con.execute("checkpoint draft; detach draft")
         except BaseException:
@@ -61,20 +64,20 @@ class Publisher:
                 con.execute("detach database if exists draft")
             generations.discard_draft()
             raise
-        self._known = {path: versions for path, versions in self._known.items() if path.exists()}
-        self._known[generations.promote_draft()] = wanted
+        self._known = dict(list(self._known.items())[-20:])
+        self._known[generations.promote_draft().name] = wanted
 
     def _versions_in(self, con: Connection, path: Path) -> Versions:
         """Empty for a file that cannot be trusted."""
         if not is_unmodified(path):
             return {}
-        if path not in self._known:
+        if path.name not in self._known:
             try:
                 text = scalar(con, "from read_duckdb(?, table_name = '_versions')", glob.escape(str(path)))
             except duckdb.Error:
                 return {}
-            self._known[path] = _parse(text)
-        return self._known[path]
+            self._known[path.name] = _parse(text)
+        return self._known[path.name]
 
 
 def _parse(text: str) -> Versions:
@@ -111,12 +114,13 @@ def _update(con: Connection, tables: list[Table], wanted: Versions) -> None:
         if not have or not _can_update(have, wanted[table.name]) or table.meta["strategy"] in ("whole", "static"):
             con.execute(f"create or replace table {copy} as from {source}")
             continue
-        wanted_rows = is_new = f"batch_id > {have[1]}"
+        wanted_rows = f"where batch_id > {have[1]}"
         if changes := table.meta.get("changes"):
             key = ", ".join(table.meta["key"])
-            is_changed = f"({key}) in (select {key} from {changes} where {is_new})"
-            con.execute(f"delete from {copy} where {is_changed}")
+            changed = f"(select distinct {key} from {changes} where batch_id > {have[1]}) as changed"
+            is_same = " and ".join(f"old.{column} = changed.{column}" for column in table.meta["key"])
+            con.execute(f"delete from {copy} as old using {changed} where {is_same}")
             if table.meta["strategy"] == "replace":
-                wanted_rows = is_changed
-        con.execute(f"insert into {copy} from {source} where {wanted_rows}")
+                wanted_rows = f"semi join {changed} using ({key})"
+        con.execute(f"insert into {copy} from {source} {wanted_rows}")
     con.execute("update draft._versions set versions = ?", [json.dumps(wanted)])

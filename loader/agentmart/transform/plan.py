@@ -13,7 +13,7 @@ import duckdb
 
 from agentmart.home import STREAMS
 from agentmart.sql import Connection
-from agentmart.warehouse import last_batches, transaction
+from agentmart.warehouse import JOINS_AS_WRITTEN, last_batches, setting, transaction
 
 OURS = "incremental_batches"
 
@@ -102,7 +102,7 @@ def replay(con: Connection, plan: Plan, core_only: bool) -> None:
     behind = [step for step in plan.steps if progress[step.name] < last and (step.is_core or not core_only)]
     if not behind:
         return
-    with transaction(con):
+    with setting(con, JOINS_AS_WRITTEN), transaction(con):
         current = None
         for step in behind:
             done = progress[step.name]

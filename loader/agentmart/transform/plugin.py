@@ -17,7 +17,7 @@ from dbt_common.invocation import get_invocation_started_at
 from agentmart import locks, scaffold, seeds, warehouse
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
-from agentmart.sql import Connection
+from agentmart.sql import Connection, literal
 from agentmart.transform import outcome
 from agentmart.transform.project import Project
 
@@ -58,6 +58,9 @@ class Plugin(BasePlugin):  # type: ignore[misc]
             raise DbtRuntimeError(str(error)) from None
         conn.create_function("agentmart_seed", self._seed, ["VARCHAR"], "VARCHAR", side_effects=True)
         conn.create_function("agentmart_finish", self._finish, ["VARCHAR"], "VARCHAR", side_effects=True)
+
+    def configure_cursor(self, cursor: Connection) -> None:
+        cursor.execute(f"set variable joins_as_written = {literal(warehouse.JOINS_AS_WRITTEN)}")
 
     def _seed(self, name: str) -> str:
         if name not in seeds.SHAPES:
