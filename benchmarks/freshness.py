@@ -15,10 +15,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import feed
-from harness import BIN, peer
-
 from agentmart import marts
 from agentmart.home import Home
+from harness import BIN, peer
 
 TICK = 0.1  # The feed writes one file a stream this often, since Spark cannot follow a growing one.
 WARM_UP_SECONDS = 30
@@ -42,7 +41,9 @@ def _ticks(rate: int, seconds: int, late_percent: int, first: int) -> Iterator[t
     for number in range(block):
         texts = {}
         for stream, key in zip(STREAMS, ("ts", "timestamp"), strict=True):
-            records = [json.loads(line) for line in feed.lines(stream, feed.Shape(0), number * size, (number + 1) * size)]
+            records = [
+                json.loads(line) for line in feed.lines(stream, feed.Shape(0), number * size, (number + 1) * size)
+            ]
             for place, record in enumerate(records, number * size):
                 is_late = place % 100 < late_percent
                 record[key] = ("<old>" if is_late else "<now>") + record[key][10] + "<time>" + record[key][23:]

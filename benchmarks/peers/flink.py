@@ -42,7 +42,13 @@ table(
     "json",
     ", 'json.timestamp-format.standard' = 'ISO-8601'",
 )
-table("prices", "`model` string, provider string, p_in double, p_out double", prices_path, "csv", ", 'csv.ignore-parse-errors' = 'true'")
+table(
+    "prices",
+    "`model` string, provider string, p_in double, p_out double",
+    prices_path,
+    "csv",
+    ", 'csv.ignore-parse-errors' = 'true'",
+)
 RUN = "event_ts timestamp(3), tenant_id string, agent_id string, trace_id string, `model` string, provider string"
 SINKS = {
     "agent_runs": f"{RUN}, session_id string, status string, is_success boolean, latency_ms bigint, "

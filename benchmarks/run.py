@@ -1,0 +1,135 @@
+"""`make bench`, or `make bench PARTS="small live"`. Run it while nothing else runs."""
+
+import shutil
+import statistics
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import backfill
+import chart
+import feed
+import freshness
+from feed import Shape
+from harness import BIN, ROOT, Cost, agentmart, new_home, size_of, timed
+
+CHART: dict[str, dict[str, float]] = {}
+
+
+def say(what: str, result: object) -> None:
+    text = f"{result.seconds:.2f} s, {result.peak_mb:,} MB peak" if isinstance(result, Cost) else result
+    print(f"{what}: {text}", flush=True)
+
+
+def compare_backfills(work: Path, records: int) -> Path:
+    size, home = feed.write(work / "files", Shape(records)), work / "home"
+    ours = backfill.of_agentmart(home, work / "files")
+    say(f"backfill of {records:,}", ours)
+    say("  data/ against the JSON", f"{size_of(home / 'data') >> 20:,} MB / {size >> 20:,} MB")
+    times = CHART[f"Backfill, {records // 10**6}M records"] = {"agentmart": ours.seconds}
+    for name in ("ClickHouse", "Spark", "Flink"):
+        times[name] = backfill.of_peer(name.lower(), work / "files", home).seconds
+        say(f"  {name}", f"{times[name]:.1f} s, {times[name] / ours.seconds:.2f} times ours")
+    return home
+
+
+def cron_load(home: Path, first: int) -> None:
+    loads = []
+    for number in range(6):
+        feed.write(home / "inbox", Shape(100, first=first + 50 * number, suffix=f"-{first}-{number}.jsonl"))
+        loads.append(agentmart(home, "load").seconds)
+    load = statistics.median(loads[1:])
+    dbt = min(timed(BIN / "dbt", "run", cwd=home).seconds for _ in range(2))
+    say("  load of 100 records", f"{load:.2f} s; dbt run {dbt:.2f} s, {dbt / load:.1f} times as long")
+
+
+def small(work: Path) -> None:
+    """4M records against the peers, and each command on the result."""
+    home = compare_backfills(work, 4_000_000)
+    cron_load(home, 2_000_000)
+    say("  dbt build, with tests", timed(BIN / "dbt", "build", cwd=home))
+    with (home / "seeds/dim_models.csv").open("a") as prices:
+        prices.write("custom-llm,acme,0.001,0.002\n")
+    say("  repricing", agentmart(home, "load"))
+    for command in (("export", work / "export.duckdb"), ("backup", work / "backup"), ("rejects",), ("prices", "sync")):
+        say(f"  {command[0]}", agentmart(home, *command))
+    say("  prune of a third", agentmart(home, "prune", "--before", "2026-09-22"))
+
+
+def large(work: Path) -> None:
+    """20M records against the peers, then freshness and the reading commands with that history."""
+    home = compare_backfills(work, 20_000_000)
+    report = ("report", "--since", "2026-09-24 18:00", "--output", work / "report.html")
+    query = ("query", "select * from agent_performance_metrics order by window_start desc limit 10")
+    for command in (report, ("status",), query, ("--help",)):
+        say(f"  {command[0]}", min((agentmart(home, *command) for _ in range(3)), key=lambda cost: cost.seconds))
+    say("  the report's size", f"{size_of(work / 'report.html') / 1e6:.1f} MB")
+    cron_load(home, 10_000_000)
+    say("  freshness, empty home", freshness.of_agentmart(new_home(work / "empty"), 1000, 60))
+    say("  freshness with this history", freshness.of_agentmart(home, 1000, 60))
+    say("  and with 1% a day late", freshness.of_agentmart(home, 1000, 60, late_percent=1))
+    say("  dbt build --full-refresh", timed(BIN / "dbt", "build", "--full-refresh", cwd=home))
+
+
+def live(work: Path) -> None:
+    """Freshness at 1,000 records a second, against Spark Structured Streaming."""
+    home = new_home(work / "home")
+    ours = freshness.of_agentmart(home, 1000, 60)
+    spark = freshness.of_spark(work / "spark", home / "seeds/dim_models.csv", 1000, 60)
+    CHART["Freshness, 95th percentile"] = {"agentmart": ours.p95, "Spark": spark.p95}
+    say("freshness", f"{ours}; Spark {spark}, {spark.p95 / ours.p95:.2f} times ours")
+
+
+def sustained(work: Path) -> None:
+    say("50,000 records a second for five minutes", freshness.of_agentmart(new_home(work / "home"), 50_000, 300))
+
+
+def shapes(work: Path) -> None:
+    """Inputs of other shapes, with no peer."""
+    million = 1_000_000
+    for name, shape in {
+        "1M records, plain": Shape(million),
+        "1M records, gzip": Shape(million, suffix=".jsonl.gz"),
+        "1M records, 10,000 tenants": Shape(million, tenants=10_000),
+        "1M records, 5% duplicates": Shape(million, duplicate_percent=5),
+        "1M records, 5% bad lines": Shape(million, bad_percent=5),
+        "50,000 files of one record": Shape(50_000, per_file=1),
+        "20,000 runs of 200 tool calls": Shape(20_000, least_tools=200, most_tools=200),
+    }.items():
+        feed.write(work / "case/files", shape)
+        say(name, backfill.of_agentmart(work / "case/home", work / "case/files"))
+        shutil.rmtree(work / "case")
+
+
+def huge(work: Path) -> None:
+    """One file of 5 GB."""
+    path = new_home(work / "home") / "inbox/agent_runs/huge.jsonl"
+    with path.open("w") as file:
+        records = 0
+        while file.tell() < 5e9:
+            file.write("\n".join(feed.lines("agent_runs", Shape(0), records, records + 100_000)) + "\n")
+            records += 100_000
+    say(f"one 5 GB file, {records:,} records", agentmart(work / "home", "load"))
+
+
+def otlp(work: Path) -> None:
+    """1M spans with prompts, 512 to a line as the Collector writes them, then 100 more."""
+    home = new_home(work / "home")
+    feed.write_spans(home / "inbox", 100, 1, first_trace=200_000)
+    say("100 spans into an empty home", agentmart(home, "load"))
+    size = feed.write_spans(home / "inbox", 1_000_000, 512)
+    cost = agentmart(home, "load")
+    say(f"1M spans, {size >> 20:,} MB, {1e6 / cost.seconds:,.0f} a second", cost)
+    for first in (300_000, 400_000, 500_000):
+        feed.write_spans(home / "inbox", 100, 1, first_trace=first)
+        say("100 spans after them", agentmart(home, "load"))
+
+
+PARTS = {part.__name__: part for part in (small, live, large, sustained, shapes, huge, otlp)}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or PARTS:
+        with TemporaryDirectory() as scratch:
+            PARTS[name](Path(scratch))
+    if len(CHART) == 3:
+        chart.draw(CHART, ROOT / "docs/performance.svg")
