@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint soak bench pins
+.PHONY: demo test test-scale lint soak bench pins
 
 demo: .venv/product
 	$(BIN)/agentmart demo
@@ -11,7 +11,11 @@ demo: .venv/product
 test: .venv/tools
 	$(BIN)/pytest -n 2 --dist worksteal
 
-lint: .venv/tools
+# Kafka and Spark. Spark needs Java 17.
+test-scale: .venv/extras
+	$(BIN)/pytest tests/scale
+
+lint: .venv/extras
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -42,6 +46,10 @@ pins: .venv/bin/uv
 	$(INSTALL) --python $(BIN)/python --target .venv/clients/1.5 duckdb==1.5.6
 	$(INSTALL) --python $(BIN)/python --target .venv/clients/1.2 --only-binary :all: duckdb==1.2.2 \
 		|| echo "DuckDB 1.2 has no build for this Python, so its test is skipped."
+	touch $@
+
+.venv/extras: .venv/tools
+	$(INSTALL) --python $(BIN)/python --constraint constraints.txt --editable '.[dev,kafka,spark]'
 	touch $@
 
 .venv-%/ready: benchmarks/peers/%.txt | .venv/bin/uv

@@ -36,6 +36,7 @@
 {% macro reject_malformed(stream, lacks_shape, otherwise) -%}
     when problem is not null then problem
     when {{ lacks_shape }} then case
+        when payload = 'null' then 'the record is a JSON null, as a Kafka tombstone becomes'
         when doc is null then 'the record is not valid JSON'
         when not {{ matches('payload', '(?s)\\s*\\{.*') }} then 'the record is not a JSON object'
         {%- for other, fields in {

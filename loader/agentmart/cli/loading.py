@@ -35,6 +35,20 @@ def _after_load_options(command: Callable[..., None]) -> Callable[..., None]:
     return action(quiet(command))
 
 
+def on_first_signal(finish: Callable[[], None]) -> None:
+    """The first SIGTERM or Ctrl-C calls `finish`. A second stops the process at once."""
+
+    def handle_with(handler: Any) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, handler)
+
+    def first(*_: object) -> None:
+        handle_with(signal.SIG_DFL)
+        finish()
+
+    handle_with(first)
+
+
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """Draws on a terminal only."""
@@ -129,15 +143,7 @@ def watch(home: Home, log_format: str, metrics_port: int | None, metrics_host: s
     after_load = AfterLoad(options["after_load"], options["quiet_for"])
     daemon = Daemon(home, Options(options["poll"], options["interval"], after_load))
 
-    def handle_with(handler: Any) -> None:
-        for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, handler)
-
-    def finish(*_: object) -> None:
-        handle_with(signal.SIG_DFL)
-        daemon.stop()
-
-    handle_with(finish)
+    on_first_signal(daemon.stop)
     with daemon.claim(), ExitStack() as stack:
         if metrics_port:
             from agentmart.daemon import metrics

@@ -25,6 +25,9 @@ TAIL = 16 << 10
 # A compressed file is refused once it has expanded past both of these.
 BOMB_SIZE, BOMB_RATIO = 256 * MIB, 500
 
+# Files that `agentmart kafka` writes: one message a line, whatever its bytes. Equal ones are not copies.
+MESSAGES_SUFFIX = ".kafka"
+
 _CODECS = {"gzip": (".gz", b"\x1f\x8b"), "zstd": (".zst", b"\x28\xb5\x2f\xfd")}
 _WIDE_TEXT = re.compile(rb"\xff\xfe|\xfe\xff|\x00\x00\xfe\xff|\x00{0,3}[{\[]\x00")
 
@@ -59,11 +62,13 @@ class Source:
         try:
             self.stat = os.fstat(self._file.fileno())
             self.may_grow, self._origin, self.size = True, 0, self.stat.st_size
-            magic = self.read(0, 4)
-            for codec, (suffix, mark) in _CODECS.items():
-                if magic and (magic.startswith(mark) or path.lower().endswith(suffix)):
-                    self._decompress(codec, scratch)
-            self._find_text()
+            self._identity = os.path.basename(path) if path.endswith(MESSAGES_SUFFIX) else None
+            if not self._identity:
+                magic = self.read(0, 4)
+                for codec, (suffix, mark) in _CODECS.items():
+                    if magic and (magic.startswith(mark) or path.lower().endswith(suffix)):
+                        self._decompress(codec, scratch)
+                self._find_text()
         except BaseException:
             self.close()
             raise
@@ -79,6 +84,8 @@ class Source:
 
     def head(self) -> tuple[str, bool] | None:
         """A digest of the first record's start, and whether this is a document. None before any whole record."""
+        if self._identity:
+            return self._identity, False
         is_document = framing.is_document(self.read(0, 64 << 10))
         for chunk in self.chunks(Progress(), is_document, size=4096):
             if len(chunk.block.starts):
