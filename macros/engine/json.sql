@@ -13,6 +13,11 @@
 {%- endmacro %}
 
 
+{# One of those lists of JSON, as a list of texts. #}
+{% macro json_texts(list) %}{{ return(adapter.dispatch('json_texts')(list)) }}{% endmacro %}
+{% macro duckdb__json_texts(list) %}{{ list }}{% endmacro %}
+
+
 {% macro json_text(json, path) %}{{ return(adapter.dispatch('json_text')(json, path)) }}{% endmacro %}
 {% macro duckdb__json_text(json, path) %}json_extract_string({{ json }}, '{{ path }}'){% endmacro %}
 

@@ -8,7 +8,7 @@
     {%- set answer = fromjson(select) -%}
     {%- if answer.error %}{{ exceptions.raise_compiler_error(answer.error) }}{% endif -%}
 
-    {%- set own = read_state().models.get(model.name) -%}
+    {%- set own = read_state([model.name]).models.get(model.name) -%}
     {%- set unchanged = load_cached_relation(this) is not none and own and own.fingerprint == answer.fingerprint -%}
     {% call statement('main') %}
         {% if unchanged %}select 1{% else %}create or replace table {{ this }} as {{ answer.select }}{% endif %}

@@ -1,25 +1,32 @@
 {# state.models holds, for each of our models and seeds, what it was built from and how far it has come. #}
 
-{% macro read_state() %}
+{% macro read_state(names) %}{{ return(adapter.dispatch('read_state')(names)) }}{% endmacro %}
+{% macro duckdb__read_state(names) %}
     {%- set found = {} -%}
     {%- for name, fingerprint, build, batch_id in run_query('select name, fingerprint, build, batch_id from state.models') -%}
         {%- do found.update({name: {'fingerprint': fingerprint, 'build': build, 'batch_id': batch_id and batch_id | int}}) -%}
     {%- endfor -%}
     {#- Stored lookup keys hold only for as long as the engine hashes the same way. -#}
-    {%- set last, engine, joins = run_query(
-        "select max(batch_id), hash('a', 1, timestamp '2000-01-01')::varchar, getvariable('joins_as_written') from state.streams"
+    {%- set last, engine = run_query(
+        "select max(batch_id), hash('a', 1, timestamp '2000-01-01')::varchar from state.streams"
     )[0] -%}
-    {{ return({'models': found, 'last_batch': last | int, 'engine': engine, 'joins_as_written': joins}) }}
+    {{ return({'models': found, 'last_batch': last | int, 'engine': engine}) }}
 {% endmacro %}
 
 
-{% macro set_batches(done, last) -%}
-    set variable done_batch = {{ done }}::bigint; set variable last_batch = {{ last }}::bigint
-{%- endmacro %}
+{% macro set_batches(done, last) %}{{ return(adapter.dispatch('set_batches')(done, last)) }}{% endmacro %}
+{% macro duckdb__set_batches(done, last) %}
+    {% call statement('batches') %}
+        set variable done_batch = {{ done }}::bigint; set variable last_batch = {{ last }}::bigint
+    {% endcall %}
+{% endmacro %}
 
 
 {# No `build` means that the model was rebuilt. The loader's plan is then void until a whole build succeeds. #}
-{% macro save_state(fingerprint, build, batch_id, statements) %}
+{% macro save_state(fingerprint, build, batch_id, statements) -%}
+    {{ return(adapter.dispatch('save_state')(fingerprint, build, batch_id, statements)) }}
+{%- endmacro %}
+{% macro duckdb__save_state(fingerprint, build, batch_id, statements) %}
     {% call statement('save_state') %}
         {% if build is none %}delete from state.plan;{% endif %}
         delete from state.models where name = '{{ model.name }}';

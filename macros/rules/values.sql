@@ -64,7 +64,7 @@
             when {{ is_unreadable('part.doc.ms', 'part.ms') }} then '{{ field }} has an ms that is not {{ expected("millis") }}'
         end
     {%- endset -%}
-    {{ each(each(each(or_empty(list), 'item', parts), 'part', values), 'part', struct_of({
+    {{ each(each(each(or_empty(json_texts(list)), 'item', parts), 'part', values), 'part', struct_of({
         'name': 'part.name',
         'ms': 'part.ms',
         'is_error': "coalesce(lower(trim(part.doc.error)) not in ('', 'false', '0', '{}', '[]'), false)",

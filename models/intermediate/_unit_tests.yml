@@ -1,6 +1,8 @@
 unit_tests:
   - name: a_tier_outlasts_a_change_of_the_base_price
     model: int_prices
+    config:
+      enabled: "{{ target.type == 'duckdb' }}"
     given:
       - input: ref('dim_models')
         format: csv

@@ -1,7 +1,10 @@
 {{ config(materialized='incremental_batches', meta={'strategy': 'static'}) }}
 
 select
-    row_number() over (order by rule, metric, tenant_id, agent_id, threshold) as rule_id,
+    cast(
+        row_number() over (order by rule nulls last, metric, tenant_id nulls last, agent_id nulls last, threshold)
+        as bigint
+    ) as rule_id,
     coalesce(rule, metric) as rule,
     metric,
     cast(threshold as double) as threshold,

@@ -3,6 +3,8 @@ unit_tests:
     model: agent_performance_metrics
     overrides:
       vars: {window_minutes: 5}
+    config:
+      enabled: "{{ target.type == 'duckdb' }}"
     given:
       - input: ref('int_windows')
         rows:

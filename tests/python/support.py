@@ -156,11 +156,11 @@ class Site:
 
     def process(self, *arguments):
         command = [BIN / "agentmart", *map(str, arguments)]
-        return subprocess.run(command, cwd=self.root, capture_output=True, text=True, timeout=600)
+        return subprocess.run(command, cwd=self.root, capture_output=True, text=True, timeout=1800)
 
     def dbt(self, *arguments, cwd=None):
         command = [BIN / "dbt", "--no-use-colors", *map(str, arguments)]
-        return subprocess.run(command, cwd=cwd or self.root, capture_output=True, text=True, timeout=600)
+        return subprocess.run(command, cwd=cwd or self.root, capture_output=True, text=True, timeout=1800)
 
     def watch(self, *options, wait=True):
         with self.log.open("a") as log:

@@ -6,35 +6,8 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spans import TOKENS_IN, agent, chat, export, span, tool
+from spans import export, random_traces
 from support import core_cycle
-
-
-def random_traces(rng):
-    """The spans, and for each trace and agent its input tokens and its tool calls."""
-    spans, totals = [], Counter()
-
-    def grow(trace, parent, owner, depth):
-        """Adds a span and its descendants. Returns whether any of them carries usage."""
-        number, kind = len(spans) + 1, rng.choice(["agent", "chat", "chat", "tool", "other"])
-        tokens = rng.randrange(1, 900) if kind in ("agent", "chat") and rng.random() < 0.8 else None
-        owner = f"agent {number}" if kind == "agent" else owner
-        attributes = {
-            "agent": agent(owner, {TOKENS_IN: tokens, "session.id": f"s{rng.randrange(3)}"}),
-            "chat": chat(tokens, rng.choice(["claude-sonnet", "claude-haiku", "unknown", None])),
-            "tool": tool(rng.choice("xy")),
-            "other": {"tenant.id": rng.choice(["acme", "globex"]), "run.status": rng.choice(["OK", None])},
-        }[kind]
-        start = rng.choice([0, 400, 86_400]) + rng.randrange(60)
-        spans.append(span(number, parent, attributes, trace, start, status={"code": rng.choice([0, 0, 2])}))
-        beneath = [grow(trace, number, owner, depth + 1) for _ in range(rng.randrange(4) if depth < 3 else 0)]
-        totals[trace, owner, "tools"] += kind == "tool"
-        totals[trace, owner, "tokens"] += tokens if tokens and not any(beneath) else 0
-        return bool(tokens) or any(beneath)
-
-    for trace in range(1, 7):
-        grow(trace, rng.choice([None, 999]), "svc", 0)
-    return spans, +totals
 
 
 def marts_of(site):

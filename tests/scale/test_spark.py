@@ -1,0 +1,87 @@
+"""The same models on Spark, with two executor processes, give the marts that DuckDB gives."""
+
+import os
+import random
+
+import duckdb
+import pyspark
+import pytest
+
+from agentmart import sample
+from feeds import assert_same_rows, random_record, spell
+from spans import export, random_traces
+from support import PRICE_HEADER
+
+MAY_DIFFER = {"loaded_at", "line", "run_metrics_sql", "tool_metrics_sql"}
+SPARK_DEFAULTS = """
+spark.driver.host 127.0.0.1
+spark.driver.memory 3g
+spark.sql.shuffle.partitions 2
+spark.locality.wait 0
+spark.sql.codegen.wholeStage false
+spark.sql.parquet.outputTimestampType TIMESTAMP_MICROS
+"""
+
+
+@pytest.fixture
+def cluster(monkeypatch, tmp_path):
+    (tmp_path / "spark-defaults.conf").write_text(SPARK_DEFAULTS)
+    monkeypatch.setenv("AGENTMART_SPARK_MASTER", os.environ.get("AGENTMART_SPARK_MASTER", "local-cluster[2,1,1024]"))
+    monkeypatch.setenv("SPARK_CONF_DIR", str(tmp_path))
+    monkeypatch.setenv("SPARK_HOME", pyspark.__path__[0])
+    monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+    monkeypatch.setenv("SPARK_SCALA_VERSION", "2.13")
+
+
+def build_both(site, *options):
+    site.load()
+    landed = site.process("spark-land")
+    assert landed.returncode == 0, landed.stderr
+    built = site.dbt("build", "--target", "spark", *options)
+    assert built.returncode == 0, built.stdout + built.stderr
+
+
+def spark_rows(site, sql):
+    """Spark's Parquet files, read as tables."""
+    with duckdb.connect() as con:
+        con.execute("set TimeZone = 'UTC'")
+        for folder in (site.home.data / "spark/tables/agentmart.db").iterdir():
+            if list(folder.rglob("*.parquet")):
+                con.execute(f"create view {folder.name} as from '{folder}/**/*.parquet'")
+        try:
+            rows = con.execute(sql).fetchall()
+        except duckdb.CatalogException:
+            return []  # An empty table has no files.
+    return [[value.replace(tzinfo=None) if hasattr(value, "tzinfo") else value for value in row] for row in rows]
+
+
+def assert_same_marts(site):
+    for mart in site.column("show tables"):
+        columns = ", ".join(column for column in site.column(f"describe {mart}") if column not in MAY_DIFFER)
+        sql = f"select {columns} from {mart}"
+        assert_same_rows(spark_rows(site, sql), site.rows(sql), mart)
+
+
+def test_the_sample_and_a_messy_feed_in_increments(site, cluster):
+    sample.deliver(site.home)
+    site.seed("alert_rules", "metric,threshold,agent_id", "error_rate,0.3,*", "daily_budget,0.05")
+    site.set_vars(reporting_timezone="America/New_York")
+    rng, records = random.Random(3), []
+    spans, _ = random_traces(rng)
+    spans = rng.sample(spans * 2, 2 * len(spans))
+    for increment in range(3):
+        new = []
+        for _ in range(60):
+            new.append(random_record(rng, records + new))
+        records += new
+        for stream in ("agent_runs", "agent_traces"):
+            site.drop(*(spell(rng, record) for record in new if record.stream == stream), stream=stream)
+        site.drop(*map(export, spans[increment::3]), "{", stream="otlp")
+        if increment == 2:
+            site.seed("dim_models", f"{PRICE_HEADER},cache_read_price_per_1k", "claude-sonnet,x,0.004,0.02,0.001")
+        build_both(site, *([] if increment == 1 else ["--exclude-resource-type", "test"]))
+        assert_same_marts(site)
+        if increment == 0:
+            of_sample = sample.TOOL_CALLS_SQL.replace("order by", "where trace_id like 't-%' order by")
+            assert_same_rows(spark_rows(site, of_sample), sample.TOOL_CALLS)
+    assert all(site.everything().values())
