@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 
 import pyarrow as pa
 import pytest
@@ -72,8 +73,16 @@ def test_an_array_loads_as_it_grows_and_a_bad_element_spares_the_rest(site):
     assert site.column("select line from rejected_records") == [8]
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_an_element_with_no_closing_brace_spares_the_rest(site, indent):
+    text = json.dumps([run(input_tokens=number) for number in range(4)], indent=indent)
+    (site.runs / "a.json").write_text(re.sub(r"(: 1\s*)}", r"\1", text))
+    assert site.load().records["rejected"] == 1
+    assert site.numbers() == [0, 2, 3]
+
+
 def test_a_broken_first_line_does_not_make_a_document(site):
-    site.load('{"ts": "2026-10-09 11:00:00",', *THREE)
+    site.load('{"ts": "2026-10-09 11:00:00",', THREE[0] | {"prompt": "x" * 100_000}, *THREE[1:])
     site.load("[INFO] starting", run(input_tokens=3))
     assert site.numbers() == [0, 1, 2, 3]
 

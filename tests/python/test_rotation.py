@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
 from agentmart.pipeline import Pipeline
-from support import SOAK, numbered
+from support import SOAK, jsonl, numbered, run
 
 
 @pytest.mark.soak
@@ -146,3 +146,12 @@ def test_a_writer_that_keeps_its_position_after_truncation(site):
         writer.write(numbered(200, 202))
     assert site.load().records["rejected"] == 0
     assert site.numbers() == list(range(202))
+
+
+def test_an_edit_that_shortens_a_file_is_noticed(site):
+    for tokens in ("n/a", 7):
+        (site.runs / "a.jsonl").write_bytes(
+            jsonl(*(run(event_id=n, input_tokens=tokens if n == 5 else None) for n in range(300)))
+        )
+        site.load()
+    assert site.rows("select count(*), sum(input_tokens) from agent_runs") == [(300, 7)]

@@ -94,7 +94,10 @@ def _end_of_value(text: str, start: int) -> int | None:
     if text[start] == "{":
         try:
             return _DECODER.raw_decode(text, start)[1]
-        except (ValueError, RecursionError):
+        except json.JSONDecodeError as error:
+            if end := _start_of_sibling(text, start, error):
+                return end
+        except RecursionError:
             pass
     depth = 0
     for token in _TOKEN.finditer(text, start):
@@ -107,3 +110,13 @@ def _end_of_value(text: str, start: int) -> int | None:
             if depth == 0:
                 return token.end()
     return None
+
+
+def _start_of_sibling(text: str, start: int, error: json.JSONDecodeError) -> int | None:
+    """Where the next object starts, after one whose brackets may not balance."""
+    if error.pos > len(text) - 16 or error.msg.startswith("Unterminated"):
+        return None  # Not broken, only cut short.
+    indent = text[max(0, start - 64) : start].rpartition("\n")[2]
+    if not indent.strip() and (line := text.find(f"\n{indent}{{", start)) > 0:
+        return line
+    return error.pos if text[error.pos] == "{" and error.msg.startswith("Expecting property") else None

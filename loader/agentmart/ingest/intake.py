@@ -121,18 +121,20 @@ class Intake:
         self.ledger.note(key, seen._replace(content_id=known and known.content_id, problem=explain(error)))
 
     def _is_loaded_part(self, source: Source, content: Content) -> bool:
-        """Whether the file is an earlier or unfinished copy of `content`: its last records are loaded already."""
+        """Whether the file is an earlier or unfinished copy of `content`: all its records are loaded already."""
         self._commit()
-        last: list[tuple[int, bytes]] = []
+        found_any = False
         for chunk in source.chunks(Progress(), content.is_document):
             block = chunk.block
-            indexes = range(max(0, len(block.starts) - 100), len(block.starts))
-            last = [(chunk.first_line + int(block.lines[i]), block.record(i)) for i in indexes] or last
-        stored = self._connection().execute(
-            f"select line, coalesce(encode(payload), bytes) from raw.{content.stream} "
-            "where content_id = ? and line between ? and ?",
-            [content.id, last[0][0], last[-1][0]] if last else [0, 0, 0],
-        )
-        loaded = set(stored.fetchall())
-        lines = {line for line, _ in loaded}  # A prune may have removed some.
-        return bool(loaded) and all(record in loaded for record in last if record[0] in lines)
+            stored = self._connection().execute(
+                f"select line, coalesce(encode(payload), bytes) from raw.{content.stream} "
+                "where content_id = ? and line between ? and ?",
+                [content.id, chunk.first_line, chunk.first_line + block.newlines],
+            )
+            loaded = set(stored.fetchall())
+            lines = {line for line, _ in loaded}  # A prune may have removed some.
+            for index, line in enumerate((block.lines + chunk.first_line).tolist()):
+                if line in lines and (line, block.record(index)) not in loaded:
+                    return False
+                found_any |= line in lines
+        return found_any

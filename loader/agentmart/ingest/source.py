@@ -86,7 +86,8 @@ class Source:
         """A digest of the first record's start, and whether this is a document. None before any whole record."""
         if self._identity:
             return self._identity, False
-        is_document = framing.is_document(self.read(0, 64 << 10))
+        start = self.read(0, 64 << 10)
+        is_document = framing.is_document(start if start.count(b"\n") > 3 else self.read(0, MAX_RECORD))
         for chunk in self.chunks(Progress(), is_document, size=4096):
             if len(chunk.block.starts):
                 return hashlib.sha256(chunk.block.record(0)[:4096].strip()).hexdigest()[:16], is_document
