@@ -47,7 +47,7 @@ def observe(home: Path, cycles: int, step: int) -> None:
                 wait = run_cycles(home, 10**7 + done, step)
                 print(
                     f"{done:6,} cycles: median wait {wait:.3f} s, memory {memory_mb(daemon.pid)} MB, "
-                    f"warehouse {size_of(home / 'data/warehouse.duckdb') >> 20} MB, "
+                    f"warehouse {size_of(home / 'data/private') >> 20} MB, "
                     f"published file {size_of((home / 'data/published/current.duckdb').resolve()) >> 20} MB",
                     flush=True,
                 )

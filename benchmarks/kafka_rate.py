@@ -5,8 +5,9 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import feed
 from confluent_kafka import Producer
+
+import feed
 from harness import BIN, new_home
 
 # That broker keeps only 5 MB a partition, so messages go in rounds, each written before the next is sent.

@@ -26,6 +26,7 @@ def backup(home: Home, target: Path) -> None:
             with warehouse.connect(home) as con:
                 con.execute("checkpoint")
             shutil.copy(home.warehouse, draft.warehouse)
+            warehouse.create(draft)
             for name in _PROJECT:
                 if (source := home.root / name).is_dir():
                     shutil.copytree(source, draft.root / name, dirs_exist_ok=True)

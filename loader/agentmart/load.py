@@ -1,12 +1,14 @@
 """The one-shot load, for the command line, cron and orchestrators."""
 
 import os
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from agentmart import locks, scaffold, warehouse
-from agentmart.errors import AgentmartError
+from agentmart.errors import AgentmartError, explain
+from agentmart.health import Health
 from agentmart.home import STREAMS, Home
 from agentmart.ingest import inbox
 from agentmart.ingest.inbox import Found
@@ -39,7 +41,7 @@ def load(
 ) -> Summary:
     """Loads what is new in the inbox, or else `paths` as `stream`, and updates every mart."""
     named = _find(home, stream, paths)
-    with locks.turn(home.require()), closing(Pipeline(home)) as pipeline:
+    with locks.turn(home.require()), _failure_recorded(home), closing(Pipeline(home)) as pipeline:
         intake = pipeline.intake
         first_batch = warehouse.last_batch(pipeline.connection())
         if paths:
@@ -66,6 +68,16 @@ def load(
         summary = Summary.since(pipeline.connection(), first_batch)
         summary.pending, summary.problems = health.pending, health.file_problems + health.model_problems
         return summary
+
+
+@contextmanager
+def _failure_recorded(home: Home) -> Iterator[None]:
+    """So that `status --check` fails until a later load succeeds."""
+    try:
+        yield
+    except Exception as error:
+        replace(Health.read(home), error=explain(error)).write(home)
+        raise
 
 
 def _find(home: Home, stream: str | None, paths: Sequence[str | Path]) -> list[Found]:

@@ -82,12 +82,12 @@ def _rebuild(pipeline: Pipeline) -> None:
     _require_build(pipeline)
     pipeline.publisher.generations.drop_spares()
     # DuckDB reuses freed blocks but does not give them back, so the warehouse is copied to a new file.
-    compact = pipeline.home.data / "warehouse.new"
+    compact = warehouse.private_folder(pipeline.home) / "warehouse.new"
     warehouse.copy(pipeline.connection(), compact)
     pipeline.connection().execute("checkpoint")  # The old file's log must not outlive it.
     pipeline.close()
-    compact.replace(pipeline.home.warehouse)
-    warehouse.sync(pipeline.home.data)
+    compact.replace(pipeline.home.warehouse.resolve())
+    warehouse.sync(compact.parent)
 
 
 def _require_build(pipeline: Pipeline) -> None:

@@ -11,7 +11,7 @@ from agentmart.health import Health
 from agentmart.home import Home
 from agentmart.ingest import inbox
 from agentmart.ingest.files import read_files, unread_size
-from agentmart.sql import OFFLINE, Connection, records
+from agentmart.sql import OFFLINE, Connection, records, scalar
 from agentmart.summary import OUTCOMES, describe_unpriced, record_counts, rejection_causes, unpriced_runs
 
 STALE_SECONDS = 300
@@ -29,7 +29,7 @@ def status(home: Home, stale_after: float = STALE_SECONDS) -> dict[str, Any]:
     if is_running and health.updated_at and now - health.updated_at > stale_after:
         failures.append(f"the daemon has been silent for {now - health.updated_at:,.0f} s")
     if behind > stale_after:
-        failures.append(f"the inbox has held unread data for {behind:,.0f} s")
+        failures.append(f"data has been waiting for {behind:,.0f} s")
     report: dict[str, Any] = {
         "home": str(home.root),
         "daemon": "stopped" if not is_running else "failing" if health.error else "running",
@@ -88,16 +88,22 @@ def _measure_backlog(home: Home, health: Health) -> None:
     """With no daemon to report it, compares the inbox with what has been read. A writer at work is left alone."""
     if not (lock := locks.try_lock(home, "writer")):
         return
-    known = {}
+    known, is_unfinished = {}, False
     with lock:
         if home.warehouse.exists():
             with duckdb.connect(home.warehouse, read_only=True, config=OFFLINE) as con:
                 if warehouse.is_prepared(con, home):
                     known = read_files(con)
+                    oldest = scalar(con, "select coalesce(min(batch_id), 0) from state.models")
+                    is_unfinished = oldest < warehouse.last_batch(con)
     health.backlog_files, health.backlog_bytes, health.behind_since = 0, 0, None
+    if is_unfinished:  # The last writer was killed between loading records and updating the marts.
+        health.behind_since = health.updated_at or time.time()
     for stream, path, stat in inbox.scan(home):
         file = known.get((stream, home.name_of(path)))
         if stream and not isinstance(stat, OSError) and not (file and file.is_unchanged(stat)):
             health.backlog_files += 1
             health.backlog_bytes += unread_size(file, stat)
-            health.behind_since = min(health.behind_since or stat.st_ctime, stat.st_ctime)
+            # A file that keeps growing always looks new, so it counts from when it was last read.
+            since = max(file.ctime_ns / 1e9, health.updated_at) if file and file.size < stat.st_size else stat.st_ctime
+            health.behind_since = min(health.behind_since or since, since)

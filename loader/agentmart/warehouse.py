@@ -114,12 +114,26 @@ def connect(home: Home) -> Connection:
 
 def create(home: Home) -> None:
     """Makes an empty file if there is none, by rename: DuckDB cannot open one whose creation was cut short."""
-    if not home.warehouse.exists():
-        draft = home.data / "warehouse.new"
+    real = private_folder(home) / home.warehouse.name
+    if home.warehouse.exists() and not home.warehouse.is_symlink():  # A copy, put here to restore it.
+        Path(f"{real}.wal").unlink(missing_ok=True)
+        if (log := Path(f"{home.warehouse}.wal")).exists():
+            log.replace(f"{real}.wal")
+        home.warehouse.replace(real)
+    if not real.exists():
+        draft = real.with_suffix(".new")
         draft.unlink(missing_ok=True)
         duckdb.connect(draft).close()
-        draft.chmod(0o600)  # Raw telemetry holds prompts.
-        draft.rename(home.warehouse)
+        draft.rename(real)
+    if not home.warehouse.is_symlink():
+        home.warehouse.symlink_to(real.relative_to(home.data))
+
+
+def private_folder(home: Home) -> Path:
+    """Prompts are in the warehouse, its log and its spill files, so it is a link into a folder of the owner's alone."""
+    folder = home.data / "private"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
 
 
 @contextmanager
@@ -159,7 +173,6 @@ def copy(con: Connection, target: Path) -> None:
     for leftover in (target, Path(f"{target}.wal")):
         leftover.unlink(missing_ok=True)
     con.execute(f"attach {literal(target)} as duplicate")
-    target.chmod(0o600)
     # In order, because a cycle skips old rows by their position.
     con.execute("set preserve_insertion_order = true; copy from database warehouse to duplicate")
     con.execute("checkpoint duplicate; detach duplicate; set preserve_insertion_order = false")

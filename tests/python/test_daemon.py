@@ -72,6 +72,30 @@ def test_check_fails_on_a_stale_backlog(site):
     assert site.cli("status", "--check", "--stale-after", 0).exit_code == 0
 
 
+def test_check_fails_while_a_growing_file_waits_and_after_a_failed_load(site, monkeypatch):
+    (site.runs / "a.log").write_bytes(numbered(0, 1))
+    site.load()
+    time.sleep(1.1)
+    (site.runs / "a.log").write_bytes(numbered(0, 2))
+    assert site.cli("status", "--check", "--stale-after", 1).exit_code == 1
+    monkeypatch.setenv("AGENTMART_MEMORY_LIMIT", "1MB")
+    assert "AGENTMART_MEMORY_LIMIT" in site.cli("load").stderr
+    monkeypatch.delenv("AGENTMART_MEMORY_LIMIT")
+    assert site.cli("status", "--check").exit_code == 1
+    site.load()
+    assert site.cli("status", "--check").exit_code == 0
+
+
+def test_prompts_are_only_in_the_owners_folder(site):
+    site.watch()
+    site.drop(run(input_tokens=0, prompt="a private prompt"))
+    wait_for(site.numbers)
+    files = [path for path in site.home.data.rglob("*.*") if path.is_file() and not path.is_symlink()]
+    (folder,) = {path.parent for path in files if path.name.startswith("warehouse")}
+    assert folder.stat().st_mode & 0o077 == 0
+    assert any(path.suffix == ".wal" for path in folder.iterdir())
+
+
 def test_a_broken_seed_is_named_and_its_repair_reprices(site):
     site.watch()
     site.seed("dim_models", PRICE_HEADER, "m,p,free,1")

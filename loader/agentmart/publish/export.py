@@ -12,7 +12,7 @@ from agentmart.sql import OLD_FORMAT, Connection, identifier, literal
 def export(home: Home, target: Path, parquet: bool = False) -> list[str]:
     """Writes one DuckDB file, or a folder with a Parquet file for each mart. Returns the marts' names."""
     target = target.resolve()
-    if target in (home.warehouse, home.bi) or target.is_relative_to(home.published):
+    if target in (home.warehouse.resolve(), home.bi) or target.is_relative_to(home.published):
         raise AgentmartError(f"{target} is one of agentmart's own files. Name another.")
     if target.exists() and target.is_dir() != parquet:
         wanted = "a folder for Parquet files" if parquet else "a file, or add --format parquet"
