@@ -1,5 +1,17 @@
 {# JSON and lists: what differs between engines. #}
 
+{# JavaScript writes half a surrogate pair when it cuts a prompt inside an emoji. That must not cost the record. #}
+{% macro parseable(json) %}{{ return(adapter.dispatch('parseable')(json)) }}{% endmacro %}
+{% macro default__parseable(json) %}{{ json }}{% endmacro %}
+{% macro duckdb__parseable(json) -%}
+    case
+        when contains({{ json }}, '\u')
+            then regexp_replace({{ json }}, '(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w', '\1', 'gi')
+        else {{ json }}
+    end
+{%- endmacro %}
+
+
 {# `json` as a struct of `shape`, whose leaves are 'text' or 'json'. Null if it is not valid. #}
 {% macro json_parse(json, shape) %}{{ return(adapter.dispatch('json_parse')(json, shape)) }}{% endmacro %}
 {% macro duckdb__json_parse(json, shape) -%}

@@ -1,3 +1,9 @@
+{% macro new_records(raw) -%}
+    select batch_id, record_id, loaded_at, file, line, problem, {{ parseable('payload') }} as payload
+    from ({{ new_rows(raw) }})
+{%- endmacro %}
+
+
 {# The fields read from a record, under the names that both record streams share. #}
 {% macro record_fields() -%}
     event_ts, tenant_id, agent_id, event_id, event_type, trace_id, session_id, model, status, error_message,

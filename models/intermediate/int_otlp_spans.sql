@@ -17,7 +17,8 @@ spans as (
     select
         *,
         {{ stable_number("trace_id || '/' || span_id") }} as node,
-        coalesce(input_tokens, output_tokens) is not null as has_usage
+        coalesce(input_tokens, output_tokens) is not null
+        or (kind = 'agent' and reported_cost_usd is not null) as has_usage
     from arrivals
     where not is_copy
 ),

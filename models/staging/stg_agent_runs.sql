@@ -5,7 +5,7 @@
 {% set other_fields = ['ts', 'latency_ms', 'cost_usd'] %}
 
 with records as (
-    {{ new_rows(source('raw', 'agent_runs')) }}
+    {{ new_records(source('raw', 'agent_runs')) }}
 ),
 
 parsed as (

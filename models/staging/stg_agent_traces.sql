@@ -6,7 +6,7 @@
 {% set other_fields = ['timestamp', 'latency_ms', 'tokens_input', 'tokens_output', 'cost_usd'] %}
 
 with records as (
-    {{ new_rows(source('raw', 'agent_traces')) }}
+    {{ new_records(source('raw', 'agent_traces')) }}
 ),
 
 parsed as (

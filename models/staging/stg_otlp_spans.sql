@@ -7,7 +7,7 @@
 {% set resource = struct_of({'about': attribute_list('r.resource.attributes', of_resource), 'spans': spans_of('r')}) %}
 
 with records as (
-    {{ new_rows(source('raw', 'otlp')) }}
+    {{ new_records(source('raw', 'otlp')) }}
 ),
 
 parsed as (

@@ -1,11 +1,14 @@
-"""The mapping from spans to runs."""
+"""The mapping from agentmart.publish.generations import GRACE_SECONDS
+from spans to runs."""
 
 import base64
 import json
+import time
 from decimal import Decimal
 
+from agentmart.publish.generations import GRACE_SECONDS
 from spans import MODEL, OPERATION, TOKENS_IN, TOKENS_OUT, agent, chat, export, span, tool
-from support import PRICE_HEADER, run
+from support import PRICE_HEADER, core_cycle, run
 
 ERROR = {"status": {"code": 2, "message": "a prompt, quoted"}}
 TRACE = f"{1:032x}"
@@ -117,6 +120,22 @@ def test_a_run_reported_in_two_formats_is_billed_once(site):
     site.load(run(trace_id=TRACE, agent="second"), run(trace_id=TRACE, agent="svc"))
     assert runs(site, "source") == [("first", "agent_runs"), ("second", "otlp"), ("svc", "agent_runs")]
     assert site.status()["records"] == {"loaded": 6, "kept": 3, "filtered": 0, "duplicates": 3, "rejected": 0}
+
+
+def test_an_agents_own_cost_counts_when_nothing_beneath_has_usage(site):
+    load(site, span(1, None, agent("a", {"gen_ai.usage.cost": 0.5})), span(2, 1, chat(None)))
+    assert runs(site, "cost_usd, is_unpriced") == [("a", Decimal("0.5"), False)]
+
+
+def test_a_mart_that_lags_the_core_keeps_its_rows_in_bi(site):
+    for trace in (1, 2, 3):  # The last two leave spares that hold the first trace, and are behind.
+        time.sleep(GRACE_SECONDS)
+        load(site, span(1, None, chat(1), trace=trace))
+    site.drop(export(span(2, 1, tool("x"))), stream="otlp")
+    time.sleep(GRACE_SECONDS)
+    core_cycle(site)
+    assert site.value("select count(*) from model_calls") == 3
+    assert site.status()["records"]["loaded"] == 3
 
 
 def test_a_bad_span_costs_only_itself(site):

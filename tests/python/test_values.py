@@ -60,6 +60,7 @@ KEPT = [
         run(model=" Claude-Sonnet ", input_tokens=1000),
         {"cost_usd": Decimal("0.003"), "provider": "anthropic"},
     ),
+    (run(agent="\U0001f600 \\ud83d", prompt="cut \ud83d"), {"agent_id": "\U0001f600 \\ud83d"}),
     (run(cost_usd="1e-7"), {"cost_usd": Decimal("0.0000001")}),
     (
         event(action=" Completed ", tools_used=["x"]),
@@ -123,7 +124,6 @@ REJECTED = [
     (event(tools_used="x"), "tools_used is not an array"),
     (json.dumps(event()), "move the file to inbox/agent_traces/"),
     ('{"ts": "2026-10-09', "not valid JSON"),
-    ('{"ts": "\\ud800"}', "not valid JSON"),
     ("[" * 50_000, "not valid JSON"),
     ("12", "not a JSON object"),
     ("null", "JSON"),

@@ -122,5 +122,10 @@ def _update(con: Connection, tables: list[Table], wanted: Versions) -> None:
             con.execute(f"delete from {copy} as old using {changed} where {is_same}")
             if table.meta["strategy"] == "replace":
                 wanted_rows = f"semi join {changed} using ({key})"
+            elif not table.meta.get("core"):
+                # `changes` may be ahead of this mart, and name rows that the mart has not yet written again.
+                con.execute(
+                    f"insert into {copy} from {source} semi join {changed} using ({key}) where batch_id <= {have[1]}"
+                )
         con.execute(f"insert into {copy} from {source} {wanted_rows}")
     con.execute("update draft._versions set versions = ?", [json.dumps(wanted)])
