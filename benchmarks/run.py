@@ -65,17 +65,16 @@ def large(work: Path) -> None:
         say(f"  {command[0]}", min((agentmart(home, *command) for _ in range(3)), key=lambda cost: cost.seconds))
     say("  the report's size", f"{size_of(work / 'report.html') / 1e6:.1f} MB")
     cron_load(home, 10_000_000)
-    say("  freshness, empty home", freshness.of_agentmart(new_home(work / "empty"), 1000, 60))
-    say("  freshness with this history", freshness.of_agentmart(home, 1000, 60))
-    say("  and with 1% a day late", freshness.of_agentmart(home, 1000, 60, late_percent=1))
+    say("  freshness with this history", freshness.of_agentmart(home, 1000, 40))
+    say("  and with 1% a day late", freshness.of_agentmart(home, 1000, 40, late_percent=1))
     say("  dbt build --full-refresh", timed(BIN / "dbt", "build", "--full-refresh", cwd=home))
 
 
 def live(work: Path) -> None:
     """Freshness at 1,000 records a second, against Spark Structured Streaming."""
     home = new_home(work / "home")
-    ours = freshness.of_agentmart(home, 1000, 60)
-    spark = freshness.of_spark(work / "spark", home / "seeds/dim_models.csv", 1000, 60)
+    ours = freshness.of_agentmart(home, 1000, 40)
+    spark = freshness.of_spark(work / "spark", home / "seeds/dim_models.csv", 1000, 40)
     CHART["Freshness, 95th percentile"] = {"agentmart": ours.p95, "Spark": spark.p95}
     say("freshness", f"{ours}; Spark {spark}, {spark.p95 / ours.p95:.2f} times ours")
 
@@ -125,7 +124,7 @@ def otlp(work: Path) -> None:
         say("100 spans after them", agentmart(home, "load"))
 
 
-PARTS = {part.__name__: part for part in (small, live, large, sustained, shapes, huge, otlp)}
+PARTS = {part.__name__: part for part in (small, live, sustained, shapes, otlp, large, huge)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or PARTS:
