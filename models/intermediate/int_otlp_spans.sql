@@ -24,7 +24,7 @@ spans as (
 ),
 
 -- Each span's own marks, and its parent's. Climbing then finds the nearest span above with each.
-nodes as (
+nodes as (  -- noqa: ST03
     select
         spans.trace_key,
         spans.node,
@@ -37,8 +37,9 @@ nodes as (
     left join spans as parents on spans.trace_id = parents.trace_id and spans.parent_span_id = parents.span_id
 ),
 
+-- sqlfluff cannot parse DuckDB's `using key`.
 climbed as (
-    {{ nearest_values('nodes', ['agent_node', 'usage_above', 'call_above'] + inherited) }}
+    {{ nearest_values('nodes', ['agent_node', 'usage_above', 'call_above'] + inherited) }}  -- noqa: PRS
 ),
 
 -- Spans that are each other's ancestors hide none of each other's usage.
@@ -50,7 +51,7 @@ nested as (
         climbed.call_above
     from spans
     inner join climbed on spans.node = climbed.node
-    where spans.node not in (select above from climbed where above is not null)
+    where spans.node not in (select ends.above from climbed as ends where ends.above is not null)
 ),
 
 usage_beneath as (

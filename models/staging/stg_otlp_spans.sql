@@ -33,7 +33,7 @@ resources as (
         file,
         line,
         case
-            {{ reject_malformed('otlp', 'coalesce(' ~ list_size('resources') ~ ', 0) = 0', 'resourceSpans has no spans') }}
+            {{ reject_malformed('otlp', list_size(or_empty('resources')) ~ ' = 0', 'resourceSpans has no spans') }}
         end as record_problem,
         {{ unnest_numbered(or_one_null('resources'), 'resource', 'resource_index') }}
     from exports
