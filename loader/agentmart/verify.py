@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -59,7 +61,8 @@ def _copy_our_models(home: Home, scratch: Home) -> None:
 def _validate(actual: dict[str, Rows], folder: Path, docs: Path | None) -> list[Check]:
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
     # These take seconds to import, and only this command needs them.
-    import great_expectations as gx
+    with _hidden("pyspark"):
+        import great_expectations as gx
     import pandas as pd
     from great_expectations import expectations as expect
     from great_expectations.data_context.types.base import ProgressBarsConfig
@@ -93,6 +96,19 @@ def _validate(actual: dict[str, Rows], folder: Path, docs: Path | None) -> list[
         context.build_data_docs()
         shutil.copytree(folder / "gx/uncommitted/data_docs/local_site", docs, dirs_exist_ok=True)
     return checks
+
+
+@contextmanager
+def _hidden(package: str) -> Iterator[None]:
+    """Great Expectations imports Spark Connect if it can, and under `python -c` that import exits with status 0."""
+    if package in sys.modules:
+        yield
+        return
+    sys.modules[package] = None  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        del sys.modules[package]
 
 
 def _spell(value: object) -> str:

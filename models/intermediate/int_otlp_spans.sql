@@ -37,7 +37,7 @@ nodes as (  -- noqa: ST03
     left join spans as parents on spans.trace_id = parents.trace_id and spans.parent_span_id = parents.span_id
 ),
 
--- sqlfluff cannot parse DuckDB's `using key`.
+-- The linter cannot parse DuckDB's `using key`.
 climbed as (
     {{ nearest_values('nodes', ['agent_node', 'usage_above', 'call_above'] + inherited) }}  -- noqa: PRS
 ),
