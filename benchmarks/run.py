@@ -130,5 +130,5 @@ if __name__ == "__main__":
     for name in sys.argv[1:] or PARTS:
         with TemporaryDirectory() as scratch:
             PARTS[name](Path(scratch))
-    if len(CHART) == 3:
+    if len(CHART) > 1:
         chart.draw(CHART, ROOT / "docs/performance.svg")
