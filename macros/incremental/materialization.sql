@@ -1,5 +1,5 @@
 {% materialization incremental_batches, default %}
-    {%- set strategy = model.config.meta.strategy -%}
+    {%- set strategy = stored_as(model.config.meta.strategy) -%}
     {%- set target = this.incorporate(type='view' if strategy == 'view' else 'table') -%}
     {%- set existing = load_cached_relation(this) -%}
     {%- set parents = stored_parents(model) -%}

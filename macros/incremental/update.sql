@@ -1,3 +1,11 @@
+{#
+    A model that is to `derive` only reshapes the rows of another, and keeps their batch numbers. On DuckDB it is a
+    view: the published file holds its rows, and to store them twice would slow every load.
+#}
+{% macro stored_as(strategy) %}{{ return(adapter.dispatch('stored_as')(strategy)) }}{% endmacro %}
+{% macro duckdb__stored_as(strategy) %}{{ return('view' if strategy == 'derive' else strategy) }}{% endmacro %}
+
+
 {# Makes the model's relation anew: empty, unless it is static or a view. #}
 {% macro recreate(target, existing, strategy) -%}
     {{ return(adapter.dispatch('recreate')(target, existing, strategy)) }}

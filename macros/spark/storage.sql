@@ -52,6 +52,9 @@
 {% endmacro %}
 
 
+{% macro spark__stored_as(strategy) %}{{ return(strategy) }}{% endmacro %}
+
+
 {% macro spark__recreate(target, existing, strategy) %}
     {% if existing is not none %}{% do run_query('drop ' ~ existing.type ~ ' ' ~ existing) %}{% endif %}
     {% if strategy in ['static', 'view'] %}
@@ -84,6 +87,7 @@
     {%- set values = [] -%}
     {%- for column in columns %}{% do values.append(parts.get(column, column) ~ ' as ' ~ column) %}{% endfor -%}
     {%- set rows = 'select ' ~ values | join(', ') ~ ' from (' ~ sql ~ '\n)' -%}
+    {%- set rows = new_rows('(' ~ rows ~ ')') if strategy == 'derive' else rows -%}
     {%- if strategy in ['append', 'whole'] -%}
         {%- do run_query('insert ' ~ ('into ' if strategy == 'append' else 'overwrite ') ~ target ~ ' ' ~ rows) -%}
         {{ return([]) }}

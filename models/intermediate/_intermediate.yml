@@ -18,7 +18,9 @@ models:
   - name: int_record_outcomes
     description: One row for each new record, as exactly one of kept, filtered, duplicate and rejected.
   - name: int_priced_runs
-    description: One row for each new kept run, with its cost and its tool calls.
+    description: One row for each kept run, with its cost and its tool calls.
+    columns:
+      - {name: run_id, data_tests: [unique]}
   - name: int_windows
     description: One row for each window, with the last batch that changed its runs or closed it.
     config:

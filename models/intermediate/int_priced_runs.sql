@@ -1,5 +1,9 @@
-{{ config(materialized='ephemeral') }}
+{{ config(
+    materialized='incremental_batches',
+    meta={'strategy': 'revise', 'changes': 'int_withdrawn_runs', 'key': ['window_start', 'run_id']}
+) }}
 
+-- depends_on: {{ ref('int_withdrawn_runs') }}
 {% set columns %}
     batch_id, run_id, source, event_ts, tenant_id, agent_id, trace_id, session_id, model, provider, status, is_success,
     error_message, latency_ms, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, tool_calls,
@@ -19,16 +23,9 @@ priced as (
         {{ window_start('event_ts') }} as window_start,
         {{ reporting_date('event_ts') }} as event_date
     from ({{ priced('kept') }})
-),
-
-runs as (
-    select {{ columns }} from priced
-    union all
-    select {{ columns }} from {{ ref('int_otlp_runs') }}
-    where batch_id > {{ done_batch() }} and outcome = 'kept'
 )
 
-select
-    *,
-    {{ list_size('tool_calls') }} as tool_call_count
-from runs
+select {{ columns }} from priced
+union all
+select {{ columns }} from {{ ref('int_otlp_runs') }}
+where batch_id > {{ done_batch() }} and outcome = 'kept'

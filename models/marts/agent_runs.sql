@@ -1,7 +1,7 @@
 {{ config(
     materialized='incremental_batches',
     meta={
-        'strategy': 'revise', 'changes': 'int_withdrawn_runs', 'key': ['window_start', 'run_id'],
+        'strategy': 'derive', 'changes': 'int_withdrawn_runs', 'key': ['window_start', 'run_id'],
         'publish': true, 'core': true
     }
 ) }}
@@ -23,7 +23,7 @@ select
     latency_ms,
     input_tokens,
     output_tokens,
-    tool_call_count,
+    {{ list_size('tool_calls') }} as tool_call_count,
     cost_usd,
     priced_as,
     is_unpriced,

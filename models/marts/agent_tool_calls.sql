@@ -1,7 +1,7 @@
 {{ config(
     materialized='incremental_batches',
     meta={
-        'strategy': 'revise', 'changes': 'int_withdrawn_runs', 'key': ['window_start', 'run_id'],
+        'strategy': 'derive', 'changes': 'int_withdrawn_runs', 'key': ['window_start', 'run_id'],
         'publish': true, 'core': true
     }
 ) }}
@@ -10,10 +10,10 @@
 with runs as (
     select
         *,
+        {{ list_size('tool_calls') }} as tool_call_count,
         -- In units of 1e-12 dollars, so that the shares add up to the cost exactly.
         {{ to_units('cost_usd') }} as cost_units
     from {{ ref('int_priced_runs') }}
-    where tool_call_count > 0
 ),
 
 calls as (
