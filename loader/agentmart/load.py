@@ -48,16 +48,18 @@ def load(
             intake.offer(named)
         else:
             intake.scan()
-        total, loaded, waiting = intake.backlog[1], 0, 0
+        total, loaded = intake.backlog[1], 0
+
+        def show(stage: str = "Reading files") -> None:
+            on_progress(stage, total - intake.backlog[1], total)
+
         while intake.has_work:
-            on_progress("Reading files", total - intake.backlog[1], total)
-            count = intake.load_batch()
-            loaded, waiting = loaded + count, waiting + count
-            if waiting >= RECORDS_PER_UPDATE and intake.has_work:
-                on_progress("Updating marts", total - intake.backlog[1], total)
+            show()
+            loaded += intake.load(RECORDS_PER_UPDATE, on_batch=show)
+            if intake.has_work:
+                show("Updating marts")
                 pipeline.transform(core_only=True)
-                waiting = 0
-        on_progress("Updating marts", total, total)
+        show("Updating marts")
         pipeline.update()
         after_load.apply(home, intake.ledger)
 

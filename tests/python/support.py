@@ -92,7 +92,7 @@ def core_cycle(site):
     """As the daemon does under load: the other marts fall behind."""
     with closing(Pipeline(site.home)) as pipeline:
         pipeline.intake.scan()
-        pipeline.intake.load_batch()
+        pipeline.intake.load()
         pipeline.update(core_only=True)
 
 

@@ -47,12 +47,12 @@ def test_random_writes_rotations_truncations_and_restarts(new_site):
         @rule(size=st.sampled_from([1, 10**6]))
         def load_one_batch(self, size):
             self.pipeline.intake.scan()
-            self.pipeline.intake.load_batch(size)
+            self.pipeline.intake.load(batch_rows=size)
 
         def drain(self):
             self.pipeline.intake.scan()
             while self.pipeline.intake.has_work:
-                self.pipeline.intake.load_batch()
+                self.pipeline.intake.load()
 
         @rule()
         def restart(self):

@@ -103,7 +103,7 @@ class Daemon:
             chores = started >= next_chores
             if intake.has_work:
                 self._health.behind_since = self._health.behind_since or time.time()
-            if (intake.has_work and intake.load_batch()) or is_first or (chores and pipeline.needs_build()):
+            if (intake.has_work and intake.load()) or is_first or (chores and pipeline.needs_build()):
                 pipeline.update(core_only=True)
                 others.fall_behind()
                 self.cycles += 1

@@ -20,7 +20,7 @@ BATCH_ROWS = 4 * ROW_GROUP - 16_384
 APPEND = """
 insert into stored.{stream}
 select
-    $batch_id, record_id, $loaded_at, content_id, decode(file::blob), line, payload,
+    $batch_id, $first_id + place, $loaded_at, content_id, decode(file::blob), line, payload,
     case
         when line = 0 then null
         when is_oversized then 'the record is over 64 MiB; only its start is kept'
@@ -42,7 +42,7 @@ class Piece:
 
 class Batch:
     def __init__(self) -> None:
-        self._records = 0
+        self.records = 0
         self._groups: dict[str, list[list[Piece]]] = defaultdict(list)
         self._filled: dict[str, int] = {}  # The rows in each stream's last group.
 
@@ -59,31 +59,32 @@ class Batch:
         if self._filled.get(stream, ROW_GROUP) + rows > ROW_GROUP:
             self._groups[stream].append([])
             self._filled[stream] = 0
-        self._groups[stream][-1].append(Piece(name, content_id, chunk, self._records))
+        self._groups[stream][-1].append(Piece(name, content_id, chunk, self.records))
         self._filled[stream] += rows
-        self._records += count
+        self.records += count
 
-    def append(self, con: Connection) -> int:
-        """Appends the records, in the caller's transaction. Returns how many there were."""
-        if not self._records:
-            return 0
-        batch_id, first_id = con.execute("select max(batch_id) + 1, max(record_id) + 1 from state.streams").fetchall()[
-            0
-        ]
-        stamp = {"batch_id": batch_id, "loaded_at": datetime.now(UTC).replace(tzinfo=None)}
-        for stream, groups in self._groups.items():
-            parts = [_to_arrow(pieces, first_id) for pieces in groups]
-            con.register("arriving", pa.Table.from_batches(parts))
-            con.execute(APPEND.format(stream=stream), stamp)
-            con.unregister("arriving")
-        con.execute(
-            "update state.streams set batch_id = ?, record_id = ? where list_contains(?, stream)",
-            [batch_id, first_id + self._records - 1, list(self._groups)],
-        )
-        return self._records
+    def to_arrow(self) -> dict[str, pa.Table]:
+        """Each stream's rows, for `append`."""
+        return {stream: pa.Table.from_batches(map(_to_arrow, groups)) for stream, groups in self._groups.items()}
 
 
-def _to_arrow(pieces: list[Piece], first_id: int) -> pa.RecordBatch:
+def append(con: Connection, tables: dict[str, pa.Table], records: int) -> None:
+    """Appends one batch, in the caller's transaction."""
+    if not records:
+        return
+    ((batch_id, first_id),) = con.execute("select max(batch_id) + 1, max(record_id) + 1 from state.streams").fetchall()
+    stamp = {"batch_id": batch_id, "first_id": first_id, "loaded_at": datetime.now(UTC).replace(tzinfo=None)}
+    for stream, table in tables.items():
+        con.register("arriving", table)
+        con.execute(APPEND.format(stream=stream), stamp)
+        con.unregister("arriving")
+    con.execute(
+        "update state.streams set batch_id = ?, record_id = ? where list_contains(?, stream)",
+        [batch_id, first_id + records - 1, list(tables)],
+    )
+
+
+def _to_arrow(pieces: list[Piece]) -> pa.RecordBatch:
     """Each record becomes a row, then its spacers, then a row with line -1 for the gap before the next record.
 
     Arrow's values must touch, and those last rows let DuckDB read the bytes where they lie. Arrays are made from
@@ -101,7 +102,7 @@ def _to_arrow(pieces: list[Piece], first_id: int) -> pa.RecordBatch:
     lines = np.zeros(len(offsets), np.int64)
     lines[firsts + rows - 1] = -1
     lines[firsts] = np.concatenate([piece.chunk.block.lines + piece.chunk.first_line for piece in pieces])
-    record_ids = np.concatenate([np.arange(n) + p.first_record for p, n in zip(pieces, counts, strict=True)])
+    places = np.concatenate([np.arange(n) + p.first_record for p, n in zip(pieces, counts, strict=True)])
     piece_of_row = np.repeat(np.repeat(np.arange(len(pieces)), counts), rows)
 
     def column(values: Numbers) -> pa.Array:
@@ -113,7 +114,7 @@ def _to_arrow(pieces: list[Piece], first_id: int) -> pa.RecordBatch:
         {
             "bytes": _binary(offsets, b"".join(block.data for block in blocks)),
             "line": column(lines),
-            "record_id": column(np.repeat(record_ids + first_id, rows)),
+            "place": column(np.repeat(places, rows)),
             "content_id": column(np.array([piece.content_id for piece in pieces])[piece_of_row]),
             "is_oversized": column(np.array([int(piece.chunk.is_oversized) for piece in pieces])[piece_of_row]),
             "file": pa.DictionaryArray.from_arrays(column(piece_of_row), files, safe=False),

@@ -3,12 +3,13 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 
 from agentmart.errors import explain
 from agentmart.home import STREAMS, Home
 from agentmart.ingest import inbox
-from agentmart.ingest.batch import BATCH_ROWS, Batch
+from agentmart.ingest.batch import BATCH_ROWS, Batch, append
 from agentmart.ingest.files import File, Key, unread_size
 from agentmart.ingest.inbox import Found
 from agentmart.ingest.ledger import Content, Ledger
@@ -33,6 +34,8 @@ class Intake:
         self._reading_size = 0
         self._batch = Batch()
         self._appended = 0
+        self._committer = ThreadPoolExecutor(1)
+        self._commit: Future[None] | None = None
 
     @property
     def has_work(self) -> bool:
@@ -72,25 +75,48 @@ class Intake:
                 self._waiting[key] = unread_size(known, stat)
         return offered
 
-    def load_batch(self, limit: int = BATCH_ROWS) -> int:
-        """Appends about `limit` rows at most. Returns how many records that was."""
+    def load(self, records: int = 1, batch_rows: int = BATCH_ROWS, on_batch: Callable[[], None] = lambda: None) -> int:
+        """Commits one batch, and then more until they hold `records` or none is left. Returns how many they hold."""
         self._appended = 0
-        while self._batch.rows < limit and (self._reading or self._queue):
+        try:
+            while True:
+                self._fill(batch_rows)
+                self._start_commit()
+                on_batch()
+                if self._appended >= records or not self.has_work:
+                    break
+        finally:
+            self._finish_commit()
+        return self._appended
+
+    def _fill(self, rows: int) -> None:
+        while self._batch.rows < rows and (self._reading or self._queue):
             if not self._reading:
                 key, path = self._queue.popleft()
                 self._reading, self._reading_size = self._read(key, path), self._waiting.pop(key)
             if next(self._reading, False) is False:
                 self._reading, self._reading_size = None, 0
-        self._commit()
-        return self._appended
 
-    def _commit(self) -> None:
-        batch, self._batch = self._batch, Batch()
-        if self.ledger.has_changes:
-            con = self._connection()
+    def _start_commit(self) -> None:
+        """DuckDB stores one batch while the next is read. They commit in order, and none after one that failed."""
+        if not self.ledger.has_changes:
+            return
+        tables, records, changes = self._batch.to_arrow(), self._batch.records, self.ledger.take_changes()
+        self._batch = Batch()
+        self._appended += records
+
+        def commit(con: Connection) -> None:
             with transaction(con):
-                self._appended += batch.append(con)
-                self.ledger.save(con)
+                append(con, tables, records)
+                for change in changes:
+                    change.save(con)
+
+        self._finish_commit()
+        self._commit = self._committer.submit(commit, self._connection())
+
+    def _finish_commit(self) -> None:
+        if self._commit:
+            self._commit.result()
 
     def _read(self, key: Key, path: str) -> Iterator[None]:
         """Adds the file's new records to the batch, pausing after each block."""
@@ -122,7 +148,8 @@ class Intake:
 
     def _is_loaded_part(self, source: Source, content: Content) -> bool:
         """Whether the file is an earlier or unfinished copy of `content`: all its records are loaded already."""
-        self._commit()
+        self._start_commit()
+        self._finish_commit()
         found_any = False
         for chunk in source.chunks(Progress(), content.is_document):
             block = chunk.block

@@ -33,6 +33,23 @@ class Content:
     progress: Progress
 
 
+@dataclass
+class Change:
+    """Rows to replace in one of the ledger's tables."""
+
+    table: str
+    key: list[str]
+    old_keys: Rows
+    new_rows: Rows
+
+    def save(self, con: Connection) -> None:
+        if self.old_keys:
+            with con.appender(f"state.{self.table}", action="delete", key=self.key) as deleter:
+                deleter.append_rows(self.old_keys)
+            with con.appender(f"state.{self.table}") as inserter:
+                inserter.append_rows(self.new_rows)
+
+
 def is_rotation(original: str, copy: str) -> bool:
     """Whether `copy` is named as rotation names things: app.log.1, app.log.gz or app-2026-01-31.log."""
     original, copy = os.path.basename(original), os.path.basename(copy)
@@ -43,7 +60,7 @@ def is_rotation(original: str, copy: str) -> bool:
 
 
 class Ledger:
-    """Held in memory. `save` writes the changes, in the transaction that appends their records."""
+    """Held in memory. Its changes are saved in the transaction that appends their records."""
 
     def __init__(self, con: Connection, home: Home) -> None:
         self._home = home
@@ -112,18 +129,17 @@ class Ledger:
         if file != old:
             self._changed_files.add(key)
 
-    def save(self, con: Connection) -> None:
+    def take_changes(self) -> list[Change]:
+        """What has changed since the last call, as it stands now."""
         contents = [self._contents[id_] for id_ in self._changed_contents]
-        _replace(
-            con,
-            "contents",
-            ["content_id"],
-            [(content.id,) for content in contents],
-            [(c.id, c.stream, c.name, c.head, c.is_document, *astuple(c.progress)) for c in contents],
-        )
-        files = [(*key, *self.files[key]) for key in self._changed_files if key in self.files]
-        _replace(con, "files", ["stream", "name"], list(self._changed_files), files)
+        content_rows = [(c.id, c.stream, c.name, c.head, c.is_document, *astuple(c.progress)) for c in contents]
+        files = list(self._changed_files)
+        file_rows = [(*key, *self.files[key]) for key in files if key in self.files]
         self._changed_files, self._changed_contents = set(), set()
+        return [
+            Change("contents", ["content_id"], [(content.id,) for content in contents], content_rows),
+            Change("files", ["stream", "name"], files, file_rows),
+        ]
 
     def _add(self, content: Content) -> Content:
         self._contents[content.id] = content
@@ -153,11 +169,3 @@ class Ledger:
             return other.has_tail(content.progress)
         finally:
             other.close()
-
-
-def _replace(con: Connection, table: str, key: list[str], old_keys: Rows, new_rows: Rows) -> None:
-    if old_keys:
-        with con.appender(f"state.{table}", action="delete", key=key) as deleter:
-            deleter.append_rows(old_keys)
-        with con.appender(f"state.{table}") as inserter:
-            inserter.append_rows(new_rows)
