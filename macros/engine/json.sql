@@ -15,7 +15,11 @@
 {# `json` as a struct of `shape`, whose leaves are 'text' or 'json'. Null if it is not valid. #}
 {% macro json_parse(json, shape) %}{{ return(adapter.dispatch('json_parse')(json, shape)) }}{% endmacro %}
 {% macro duckdb__json_parse(json, shape) -%}
-    try(from_json({{ json }}, '{{ tojson(shape) | replace('"text"', '"VARCHAR"') }}'))
+    {#- One failure makes `try` redo its 2,048 rows one by one, so the usual bad lines are kept from it. -#}
+    try(from_json(
+        case when ends_with({{ json }}, '}') or json_valid({{ json }}) then {{ json }} end,
+        '{{ tojson(shape) | replace('"text"', '"VARCHAR"') }}'
+    ))
 {%- endmacro %}
 
 

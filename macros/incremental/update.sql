@@ -18,7 +18,13 @@
         {% elif model.contract.enforced %}
             create table {{ target }} {{ get_table_columns_and_constraints() }}
         {% else %}
-            create table {{ target }} as select * from ({{ sql }}) limit 0
+            {#- Random ids take four times as long to compress as to store, and only halve. #}
+            create table {{ target }} (
+                {%- for name, type in run_query('select column_name, column_type from (describe ' ~ sql ~ '\n)') %}
+                {{ adapter.quote(name) }} {{ type }}
+                {{- ' using compression uncompressed' if name in model.config.meta.get('uncompressed', []) }},
+                {%- endfor %}
+            )
         {% endif %}
     {% endcall %}
 {% endmacro %}

@@ -76,11 +76,17 @@
 
 
 {# The last branches of the `case`. #}
-{% macro reject_bad_tool_calls(field, value) -%}
-    {%- set problem = list_least(each(value, 'tool', 'tool.problem')) -%}
+{% macro reject_bad_tool_calls(field, entries) -%}
+    {%- set problem -%}
+        case
+            when {{ to_text('tool.doc.name') }} is null then '{{ field }} has an entry with no name'
+            when {{ is_not_text('tool.json', 'tool.doc.name', 'name') }} then '{{ field }} has a name that is not text'
+            {{ reject_unreadable(field ~ ' has an ms that', to_millis('tool.doc.ms'), 'millis', 'tool.doc.ms') }}
+        end
+    {%- endset -%}
     when case
         when doc.{{ field }} is null and contains(payload, '{{ field }}')
             then trim({{ json_text('payload', '$.' ~ field) }}) <> ''
     end then '{{ field }} is not an array'
-    else {{ problem }}
+    else {{ list_least(each(entries, 'tool', problem)) }}
 {%- endmacro %}

@@ -28,12 +28,13 @@
 #}
 {% macro to_time(text) -%}
     {%- set offset = '[+-](?:[01]\\d|2[0-3])' -%}
-    {%- set common_iso = '\\d{4}-\\d\\d-\\d\\d[T ]\\d\\d:\\d\\d:\\d\\d(?:\\.\\d+)?(?:Z|' ~ offset ~ ':[0-5]\\d)?' -%}
+    {%- set common_iso = '\\d{4}-\\d\\d-\\d\\d[T ]\\d\\d:\\d\\d:\\d\\d(?:\\.\\d+)?' -%}
     {%- set epoch = ' *(?:9\\d{8}|[1-8]\\d{9})(?:\\d{3}){0,3}(?:\\.\\d+)? *' -%}
     {%- set any_iso = '^ *(\\d{4})-?(\\d\\d)-?(\\d\\d)[Tt ](\\d\\d):?(\\d\\d)(?::?(\\d\\d)(?:[.,](\\d+))?)?'
         ~ ' ?(?:[Zz]|UTC|(' ~ offset ~ '(?::?[0-5]\\d)?))? *$' -%}
     case
-        when {{ matches(text, common_iso) }} then {{ from_iso(text) }}
+        when {{ matches(text, common_iso ~ '(?:Z|\\+00:00)?') }} then try_cast({{ text }} as timestamp)
+        when {{ matches(text, common_iso ~ offset ~ ':[0-5]\\d') }} then {{ from_iso(text) }}
         when {{ matches(text, epoch) }} then {{ from_micros(
             "cast(rpad(replace(trim(" ~ text ~ "), '.', ''), case when ltrim(" ~ text ~ ") like '9%' then 15 else 16 end, '0') as bigint)"
         ) }}
@@ -44,30 +45,23 @@
 {%- endmacro %}
 
 
-{# A JSON list of tool calls, each a name or {name, ms, error}. `problem` says why one cannot be read. #}
-{% macro to_tool_calls(list, field) -%}
-    {%- set parts = struct_of({
-        'source': 'item',
-        'bare_name': "case when item like '\"%' then " ~ json_text('item', '$') ~ ' end',
-        'doc': json_fields("case when item like '{%' then item end", ['name', 'ms', 'error']),
-    }) -%}
-    {%- set values = struct_of({
-        'source': 'part.source',
-        'doc': 'part.doc',
-        'name': to_text('coalesce(part.bare_name, part.doc.name)'),
-        'ms': to_millis('part.doc.ms'),
-    }) -%}
-    {%- set problem -%}
+{# A JSON list of tool calls, each a name or {name, ms, error}, as a list of those three texts and the entry itself. #}
+{% macro tool_entries(list) -%}
+    {%- set null_text = 'cast(null as string)' -%}
+    {%- set fields -%}
         case
-            when part.name is null then '{{ field }} has an entry with no name'
-            when {{ is_not_text('part.source', 'part.doc.name', 'name') }} then '{{ field }} has a name that is not text'
-            when {{ is_unreadable('part.doc.ms', 'part.ms') }} then '{{ field }} has an ms that is not {{ expected("millis") }}'
+            when ascii(entry) = ascii('"') then {{ struct_of({'name': json_text('entry', '$'), 'ms': null_text, 'error': null_text}) }}
+            when ascii(entry) = ascii('{') then {{ json_fields('entry', ['name', 'ms', 'error']) }}
         end
     {%- endset -%}
-    {{ each(each(each(or_empty(json_texts(list)), 'item', parts), 'part', values), 'part', struct_of({
-        'name': 'part.name',
-        'ms': 'part.ms',
-        'is_error': "coalesce(lower(trim(part.doc.error)) not in ('', 'false', '0', '{}', '[]'), false)",
-        'problem': problem,
+    {{ each(or_empty(json_texts(list)), 'entry', struct_of({'json': 'entry', 'doc': fields})) }}
+{%- endmacro %}
+
+
+{% macro to_tool_calls(entries) -%}
+    {{ each(entries, 'tool', struct_of({
+        'name': to_text('tool.doc.name'),
+        'ms': to_millis('tool.doc.ms'),
+        'is_error': "coalesce(lower(trim(tool.doc.error)) not in ('', 'false', '0', '{}', '[]'), false)",
     })) }}
 {%- endmacro %}

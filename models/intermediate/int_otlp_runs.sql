@@ -84,7 +84,7 @@ runs as (
             else {{ millis_between('agents.started_at', 'agents.ended_at') }}
         end as latency_ms,
         {{ each(or_empty('gathered.tools'), 'tool', struct_of({
-            'name': 'tool.name', 'ms': 'tool.ms', 'is_error': 'tool.is_error', 'problem': 'cast(null as string)'
+            'name': 'tool.name', 'ms': 'tool.ms', 'is_error': 'tool.is_error'
         })) }} as tool_calls
     from gathered
     left join agents on gathered.run_id = agents.run_id

@@ -1,6 +1,9 @@
 {{ config(
     materialized='incremental_batches',
-    meta={'strategy': 'revise', 'changes': 'int_withdrawn_runs', 'key': ['window_start', 'run_id']}
+    meta={
+        'strategy': 'revise', 'changes': 'int_withdrawn_runs', 'key': ['window_start', 'run_id'],
+        'uncompressed': ['trace_id']
+    }
 ) }}
 
 -- depends_on: {{ ref('int_withdrawn_runs') }}

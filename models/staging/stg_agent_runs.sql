@@ -1,4 +1,4 @@
-{{ config(materialized='incremental_batches', meta={'strategy': 'append'}) }}
+{{ config(materialized='incremental_batches', meta={'strategy': 'append', 'uncompressed': ['trace_id', 'event_id']}) }}
 
 {% set text_fields = ['agent', 'trace_id', 'model', 'status', 'event_id', 'tenant_id', 'session_id', 'error_message'] %}
 {% set count_fields = ['input_tokens', 'output_tokens', 'cache_read_tokens', 'cache_write_tokens'] %}
@@ -34,13 +34,14 @@ typed as (
         {{ to_count('doc.cache_read_tokens') }} as cache_read_tokens,
         {{ to_count('doc.cache_write_tokens') }} as cache_write_tokens,
         {{ to_dollars('doc.cost_usd') }} as reported_cost_usd,
-        {{ to_tool_calls('doc.tool_calls', 'tool_calls') }} as tool_calls
+        {{ tool_entries('doc.tool_calls') }} as tools
     from parsed
 ),
 
 checked as (
     select
         *,
+        {{ to_tool_calls('tools') }} as tool_calls,
         case
             {{ reject_bad_time('agent_runs', 'ts', 'event_ts') }}
             when agent_id is null then 'agent is missing'
@@ -48,7 +49,7 @@ checked as (
             {{ reject_bad_counts(count_fields) }}
             {{ reject_unreadable('latency_ms', 'latency_ms', 'millis') }}
             {{ reject_unreadable('cost_usd', 'reported_cost_usd', 'dollars') }}
-            {{ reject_bad_tool_calls('tool_calls', 'tool_calls') }}
+            {{ reject_bad_tool_calls('tool_calls', 'tools') }}
         end as reject_reason
     from typed
 )

@@ -1,4 +1,4 @@
-{{ config(materialized='incremental_batches', meta={'strategy': 'append'}) }}
+{{ config(materialized='incremental_batches', meta={'strategy': 'append', 'uncompressed': ['trace_id', 'event_id']}) }}
 
 {% set text_fields = [
     'tenant_id', 'agent_id', 'action', 'event_id', 'event_type', 'trace_id', 'session_id', 'error_message'
@@ -35,13 +35,14 @@ typed as (
         cast(null as bigint) as cache_read_tokens,
         cast(null as bigint) as cache_write_tokens,
         {{ to_dollars('doc.cost_usd') }} as reported_cost_usd,
-        {{ to_tool_calls('doc.tools_used', 'tools_used') }} as tool_calls
+        {{ tool_entries('doc.tools_used') }} as tools
     from parsed
 ),
 
 checked as (
     select
         *,
+        {{ to_tool_calls('tools') }} as tool_calls,
         case
             {{ reject_bad_time('agent_traces', 'timestamp', 'event_ts') }}
             when tenant_id is null then 'tenant_id is missing'
@@ -52,7 +53,7 @@ checked as (
             {{ reject_unreadable('tokens_output', 'output_tokens', 'count') }}
             {{ reject_unreadable('latency_ms', 'latency_ms', 'millis') }}
             {{ reject_unreadable('cost_usd', 'reported_cost_usd', 'dollars') }}
-            {{ reject_bad_tool_calls('tools_used', 'tool_calls') }}
+            {{ reject_bad_tool_calls('tools_used', 'tools') }}
         end as reject_reason
     from typed
 )
