@@ -14,6 +14,7 @@ from agentmart.publish.publisher import Publisher
 from agentmart.sql import Connection
 from agentmart.transform import plan as plans
 from agentmart.transform import runner
+from agentmart.transform.keys import KeyIndex
 from agentmart.transform.project import Project
 
 # How long a project that failed to build is left alone, unless it changes.
@@ -26,6 +27,7 @@ class Pipeline:
     def __init__(self, home: Home) -> None:
         self.home = home
         self._con: Connection | None = None
+        self._keys: KeyIndex | None = None
         self._project = Project(home)
         self._failed: tuple[str, float] = ("", 0.0)
         self.build_problem: str | None = None
@@ -47,7 +49,7 @@ class Pipeline:
         return self._con
 
     def close(self) -> None:
-        con, self._con = self._con, None
+        con, self._con, self._keys = self._con, None, None
         if con:
             with suppress(duckdb.Error):  # What was committed is in the write-ahead log.
                 con.close()
@@ -67,7 +69,9 @@ class Pipeline:
         if self.needs_build():
             self._build()
         if self.plan:
-            plans.replay(self.connection(), self.plan, core_only)
+            con = self.connection()
+            self._keys = self._keys or KeyIndex(con, warehouse.private_folder(self.home) / "keys", self.plan.lookup_keys)
+            plans.replay(con, self.plan, self._keys, core_only)
 
     def update(self, core_only: bool = False) -> None:
         """Transforms and publishes."""

@@ -13,6 +13,19 @@
 {% macro duckdb__last_batch() %}cast(coalesce(getvariable('last_batch'), 0) as bigint){% endmacro %}
 
 
+{#
+    The rows of `relation` that can share a lookup key with a new record. The loader knows the first batch that
+    holds any. dbt does not, and searches them all.
+#}
+{% macro searchable(relation) -%}
+    (select * from {{ relation }} where batch_id >= {{ first_match() }})
+{%- endmacro %}
+
+{% macro first_match() %}{{ return(adapter.dispatch('first_match')()) }}{% endmacro %}
+{% macro default__first_match() %}0{% endmacro %}
+{% macro duckdb__first_match() %}coalesce(getvariable('first_match'), 0){% endmacro %}
+
+
 {% macro new_rows(relation) -%}
     select * from {{ relation }} where batch_id > {{ done_batch() }}
 {%- endmacro %}

@@ -37,7 +37,8 @@
     {%- set insert = 'insert into ' ~ target ~ ' by name (' ~ sql ~ '\n)' -%}
     {%- set delete = 'delete from ' ~ target ~ ' as old' -%}
     {%- if strategy in ['replace', 'revise'] -%}
-        {%- set statements = [delete ~ named_by(key, changes_of(target)), insert] -%}
+        {%- set bound = ' and batch_id >= ' ~ first_match() if key == ['trace_key'] else '' -%}
+        {%- set statements = [delete ~ named_by(key, changes_of(target)) ~ bound, insert] -%}
     {%- elif strategy == 'upsert' -%}
         {%- set statements = [insert, delete ~ named_by(key, target) ~ ' and batch_id <= ' ~ done_batch()] -%}
     {%- else -%}

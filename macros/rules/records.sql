@@ -30,10 +30,12 @@
 {# The records of `traces`, a query for trace keys, that would be kept if no other stream had reported their run. #}
 {% macro reported_runs(traces) -%}
     select batch_id, record_id, source, trace_key, trace_id, agent_id, event_ts
-    from (select * from {{ ref('int_records') }} where trace_key in ({{ traces }})) as records
+    from (select * from {{ searchable(ref('int_records')) }} where trace_key in ({{ traces }})) as records
     where not has_filtered_status
         and not {{ is_pruned('event_ts') }}
-        and record_id not in (select record_id from {{ ref('int_duplicates') }} where trace_key in ({{ traces }}))
+        and record_id not in (
+            select record_id from {{ searchable(ref('int_duplicates')) }} where trace_key in ({{ traces }})
+        )
 {%- endmacro %}
 
 

@@ -6,7 +6,7 @@
 with shared_traces as (
     {% for stream in streams %}
         select trace_key
-        from {{ stream }}
+        from {{ searchable(stream) }}
         where
             trace_key in (
                 {% for other in streams if other != stream %}
@@ -22,7 +22,7 @@ agent_spans as (
     select
         *,
         row_number() over (partition by trace_id, span_id order by record_id, span_place) as arrival
-    from {{ ref('stg_otlp_spans') }}
+    from {{ searchable(ref('stg_otlp_spans')) }}
     where kind = 'agent' and trace_key in (select trace_key from shared_traces)
 ),
 

@@ -9,7 +9,7 @@ with
         select
             copy_key,
             min(record_id) as first_record_id
-        from {{ stream }}
+        from {{ searchable(stream) }}
         where {{ is_touched(['copy_key'], stream) }}
         group by copy_key
         having count(*) > 1

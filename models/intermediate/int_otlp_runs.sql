@@ -97,7 +97,7 @@ reported_elsewhere as (
     from ({{ reported_runs('select trace_key from gathered') }})
     where
         record_id not in (
-            select record_id from {{ ref('int_cross_stream_duplicates') }}
+            select record_id from {{ searchable(ref('int_cross_stream_duplicates')) }}
             where trace_key in (select trace_key from gathered)
         )
 )

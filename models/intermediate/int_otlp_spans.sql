@@ -9,7 +9,7 @@ with arrivals as (
     select
         *,
         row_number() over (partition by trace_key, trace_id, span_id order by record_id, span_place) > 1 as is_copy
-    from {{ ref('stg_otlp_spans') }}
+    from {{ searchable(ref('stg_otlp_spans')) }}
     where {{ is_touched(['trace_key'], ref('int_otlp_traces')) }}
 ),
 

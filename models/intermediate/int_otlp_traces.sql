@@ -6,7 +6,7 @@ with new_spans as (
 
 -- Another stream's report of a run can make this stream's a duplicate.
 reported_elsewhere as (
-    select trace_key from {{ ref('stg_otlp_spans') }}
+    select trace_key from {{ searchable(ref('stg_otlp_spans')) }}
     where {{ is_touched(['trace_key'], ref('int_records')) }}
 ),
 

@@ -7,5 +7,5 @@ select distinct
     event_date,
     tenant_id,
     session_id
-from {{ ref('int_otlp_run_versions') }}
+from {{ searchable(ref('int_otlp_run_versions')) }}
 where batch_id <= {{ done_batch() }} and {{ is_touched(['trace_key'], ref('int_otlp_traces')) }}

@@ -1,4 +1,7 @@
-{{ config(materialized='incremental_batches', meta={'strategy': 'append', 'uncompressed': ['trace_id', 'event_id']}) }}
+{{ config(
+    materialized='incremental_batches',
+    meta={'strategy': 'append', 'lookup_keys': ['copy_key', 'trace_key'], 'uncompressed': ['trace_id', 'event_id']}
+) }}
 
 {% set text_fields = ['agent', 'trace_id', 'model', 'status', 'event_id', 'tenant_id', 'session_id', 'error_message'] %}
 {% set count_fields = ['input_tokens', 'output_tokens', 'cache_read_tokens', 'cache_write_tokens'] %}

@@ -1,4 +1,7 @@
-{{ config(materialized='incremental_batches', meta={'strategy': 'append', 'uncompressed': ['trace_id', 'event_id']}) }}
+{{ config(
+    materialized='incremental_batches',
+    meta={'strategy': 'append', 'lookup_keys': ['copy_key', 'trace_key'], 'uncompressed': ['trace_id', 'event_id']}
+) }}
 
 {% set text_fields = [
     'tenant_id', 'agent_id', 'action', 'event_id', 'event_type', 'trace_id', 'session_id', 'error_message'

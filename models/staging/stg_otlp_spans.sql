@@ -1,4 +1,4 @@
-{{ config(materialized='incremental_batches', meta={'strategy': 'append'}) }}
+{{ config(materialized='incremental_batches', meta={'strategy': 'append', 'lookup_keys': ['trace_key']}) }}
 
 {% set meanings = span_attributes() %}
 {% set of_resource = {'service': ['service.name'], 'tenant': meanings.tenant, 'status': meanings.status} %}

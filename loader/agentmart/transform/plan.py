@@ -13,9 +13,12 @@ import duckdb
 
 from agentmart.home import STREAMS
 from agentmart.sql import Connection
+from agentmart.transform.keys import KeyIndex
 from agentmart.warehouse import JOINS_AS_WRITTEN, last_batches, setting, transaction
 
 OURS = "incremental_batches"
+# Raise this when a stored plan's fields change. dbt then makes the plan again.
+_LAYOUT = 2
 
 
 @dataclass
@@ -25,6 +28,7 @@ class Step:
     streams: list[str]  # The step has nothing to do until one of these has new records.
     needs_stream: str | None  # Nor while this one has never had any.
     is_core: bool
+    lookup_keys: list[str]  # The columns by which later steps search this one's history.
 
 
 @dataclass
@@ -44,6 +48,10 @@ class Plan:
     fingerprint: str
     steps: list[Step]
     tables: list[Table]
+
+    @property
+    def lookup_keys(self) -> dict[str, list[str]]:
+        return {step.name: step.lookup_keys for step in self.steps if step.lookup_keys}
 
     @property
     def user_models(self) -> list[str]:
@@ -66,10 +74,13 @@ def make(con: Connection, fingerprint: str, nodes: dict[str, dict[str, Any]]) ->
             [stream for stream in STREAMS if any(up.endswith(f".raw.{stream}") for up in lineage[id_])],
             nodes[id_]["meta"].get("needs_stream"),
             id_ in core,
+            nodes[id_]["meta"].get("lookup_keys", []),
         )
         for id_ in order
         if nodes[id_]["materialized"] == OURS
     ]
+    # Staging goes first, so that all the new keys are known before any is searched for.
+    steps.sort(key=lambda step: not step.lookup_keys)
     return Plan(fingerprint, steps, published_tables(nodes))
 
 
@@ -83,18 +94,19 @@ def published_tables(nodes: dict[str, dict[str, Any]]) -> list[Table]:
 
 def save(con: Connection, plan: Plan) -> None:
     con.execute("delete from state.plan")
-    con.execute("insert into state.plan values (?)", [json.dumps(asdict(plan))])
+    con.execute("insert into state.plan values (?)", [json.dumps(asdict(plan) | {"layout": _LAYOUT})])
 
 
 def read(con: Connection) -> Plan | None:
     """The stored plan. There is none from the moment a model is rebuilt until a whole build succeeds."""
     for (text,) in con.execute("from state.plan").fetchall():
         plan = json.loads(text)
-        return Plan(plan["fingerprint"], [Step(**s) for s in plan["steps"]], [Table(**t) for t in plan["tables"]])
+        if plan.get("layout") == _LAYOUT:
+            return Plan(plan["fingerprint"], [Step(**s) for s in plan["steps"]], [Table(**t) for t in plan["tables"]])
     return None
 
 
-def replay(con: Connection, plan: Plan, core_only: bool) -> None:
+def replay(con: Connection, plan: Plan, keys: KeyIndex, core_only: bool) -> None:
     """Brings the models up to the last batch, in one transaction."""
     latest = last_batches(con)
     last = max(latest.values())
@@ -108,13 +120,17 @@ def replay(con: Connection, plan: Plan, core_only: bool) -> None:
             done = progress[step.name]
             is_used = not step.needs_stream or latest[step.needs_stream]
             if is_used and any(latest[stream] > done for stream in step.streams):
-                if done != current:
-                    con.execute(f"set variable done_batch = {done}::bigint; set variable last_batch = {last}::bigint")
-                    current = done
+                searches = step.is_core and not step.lookup_keys
+                if (done, searches) != current:
+                    first_match = keys.first_match(done) if searches else 0
+                    numbers = {"done_batch": done, "last_batch": last, "first_match": first_match}
+                    con.execute("; ".join(f"set variable {name} = {n}::bigint" for name, n in numbers.items()))
+                    current = (done, searches)
                 for statement in step.statements:
                     con.execute(_parsed(statement))
         names = [step.name for step in behind]
         con.execute("update state.models set batch_id = ? where list_contains(?, name)", [last, names])
+    keys.update()
 
 
 @cache
