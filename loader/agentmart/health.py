@@ -8,6 +8,8 @@ from dataclasses import asdict, dataclass, field
 
 from agentmart.home import Home
 
+STALE_SECONDS = 300.0
+
 
 @dataclass
 class Health:

@@ -13,7 +13,7 @@ from agentmart.home import STREAMS, Home
 from agentmart.ingest import inbox
 from agentmart.ingest.inbox import Found
 from agentmart.ingest.tidy import KEEP, AfterLoad
-from agentmart.pipeline import Pipeline
+from agentmart.pipeline import Pipeline, held
 from agentmart.summary import Summary
 
 # A backfill updates the core marts after about this many records, which bounds the memory of each update.
@@ -25,7 +25,7 @@ Progress = Callable[[str, int, int], None]
 def initialize(home: Home) -> list[str]:
     """Makes a home, with empty marts for BI tools to connect to. Returns the files it wrote."""
     written = scaffold.create(home)
-    with locks.turn(home), closing(Pipeline(home)) as pipeline:
+    with held(home) as pipeline:
         pipeline.update()
         if pipeline.build_problem:
             raise AgentmartError(pipeline.build_problem)

@@ -1,11 +1,13 @@
 """One writer's hold on a home: takes in files, updates the models and publishes."""
 
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Literal
 
 import duckdb
 
-from agentmart import scaffold, seeds, warehouse
+from agentmart import locks, scaffold, seeds, warehouse
 from agentmart.errors import AgentmartError
 from agentmart.health import Health
 from agentmart.home import Home
@@ -16,9 +18,12 @@ from agentmart.transform import plan as plans
 from agentmart.transform import runner
 from agentmart.transform.keys import KeyIndex
 from agentmart.transform.project import Project
+from agentmart.worker import Worker
 
 # How long a project that failed to build is left alone, unless it changes.
 RETRY_SECONDS = 30
+# A cycle this large publishes beside the next one. Its row groups are left unmerged, which saves half of its time.
+HEAVY_RECORDS = 10_000
 
 
 class Pipeline:
@@ -28,6 +33,7 @@ class Pipeline:
         self.home = home
         self._con: Connection | None = None
         self._keys: KeyIndex | None = None
+        self._workers: dict[str, Worker] = {}
         self._project = Project(home)
         self._failed: tuple[str, float] = ("", 0.0)
         self.build_problem: str | None = None
@@ -46,13 +52,15 @@ class Pipeline:
     def connection(self) -> Connection:
         if not self._con:
             self._con = warehouse.connect(self.home)
+            self._con.execute(warehouse.JOINS_AS_WRITTEN)
         return self._con
 
     def close(self) -> None:
         con, self._con, self._keys = self._con, None, None
-        if con:
+        workers, self._workers = self._workers, {}
+        for part in filter(None, (*workers.values(), con)):
             with suppress(duckdb.Error):  # What was committed is in the write-ahead log.
-                con.close()
+                part.close()
 
     def needs_build(self) -> bool:
         fingerprint = self._project.fingerprint()
@@ -70,11 +78,16 @@ class Pipeline:
             self._build()
         if self.plan:
             con = self.connection()
-            self._keys = self._keys or KeyIndex(con, warehouse.private_folder(self.home) / "keys", self.plan.lookup_keys)
-            plans.replay(con, self.plan, self._keys, core_only)
+            folder = warehouse.private_folder(self.home) / "keys"
+            self._keys = self._keys or KeyIndex(con, folder, self.plan.lookup_keys)
+            plans.update_core(con, self.plan, self._keys)
+            if not core_only:
+                plans.update_others(con, self.plan)
 
     def update(self, core_only: bool = False) -> None:
-        """Transforms and publishes."""
+        """Transforms and publishes, once the work in the background is done."""
+        for worker in self._workers.values():
+            worker.wait()
         self.transform(core_only)
         if not self.plan:
             return
@@ -83,6 +96,24 @@ class Pipeline:
             self.close()
             runner.build_users(self.home, self.plan.user_models)
             self.plan = plans.read(self.connection())
+
+    def cycle(self, records: int) -> None:
+        """Updates the core marts after `records` new ones, and publishes."""
+        is_heavy = records >= HEAVY_RECORDS
+        self.connection().execute(f"set max_vacuum_tasks = {0 if is_heavy else warehouse.MERGES}")
+        self.transform(core_only=True)
+        if is_heavy or self.is_busy("publish"):
+            self._start("publish", self._publish_to_last_spare)
+        elif self.plan:
+            self.publisher.publish(self.connection(), self.plan.tables)
+
+    def start_others(self) -> None:
+        """Has the marts that are not core catch up in the background. The next publish after that includes them."""
+        self._start("others", plans.update_others)
+
+    def is_busy(self, job: Literal["publish", "others"]) -> bool:
+        """Raises the error of a job that has failed."""
+        return job in self._workers and self._workers[job].is_busy()
 
     def health(self) -> Health:
         ledger = self.intake.ledger
@@ -106,6 +137,17 @@ class Pipeline:
             ],
         )
 
+    def _publish_to_last_spare(self, con: Connection, plan: plans.Plan) -> None:
+        # Each file in use must be given every row, so two are quicker than three.
+        self.publisher.generations.await_grace()
+        self.publisher.publish(con, plan.tables)
+
+    def _start(self, name: str, job: Callable[[Connection, plans.Plan], None]) -> None:
+        if plan := self.plan:
+            if name not in self._workers:
+                self._workers[name] = Worker(self.connection())
+            self._workers[name].start(lambda con: job(con, plan))
+
     def _build(self) -> None:
         fingerprint = self._project.fingerprint()
         try:
@@ -126,6 +168,13 @@ class Pipeline:
         con = self.connection()
         progress = dict(con.execute("select name, batch_id from state.user_models").fetchall())
         return any(progress.get(name, -1) < warehouse.last_batch(con) for name in plan.user_models)
+
+
+@contextmanager
+def held(home: Home, while_waiting: Callable[[], None] = lambda: None) -> Iterator[Pipeline]:
+    """Waits for the turn, and opens a pipeline for as long as it lasts."""
+    with locks.turn(home, while_waiting), closing(Pipeline(home)) as pipeline:
+        yield pipeline
 
 
 def discard_models(con: Connection) -> None:

@@ -1,11 +1,9 @@
 """Rejected records with their original text, which only the warehouse holds."""
 
-from contextlib import closing
 from typing import Any
 
-from agentmart import locks
 from agentmart.home import STREAMS, Home
-from agentmart.pipeline import Pipeline
+from agentmart.pipeline import held
 
 COLUMNS = ["source", "file", "line", "reason", "loaded_at", "text"]
 
@@ -17,7 +15,7 @@ def rejects(home: Home, limit: int | None = None) -> list[tuple[Any, ...]]:
         "where record_id in (select record_id from latest)"
         for stream in STREAMS
     )
-    with locks.turn(home.require()), closing(Pipeline(home)) as pipeline:
+    with held(home.require()) as pipeline:
         pipeline.transform(core_only=False)
         return (
             pipeline.connection()

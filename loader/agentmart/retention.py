@@ -1,14 +1,14 @@
 """Removes raw records on request: old ones (`prune`), or one file's (`forget`). The marts are then rebuilt."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
-from agentmart import locks, warehouse
+from agentmart import warehouse
 from agentmart.errors import AgentmartError
 from agentmart.home import STREAMS, Home
-from agentmart.pipeline import Pipeline, discard_models
+from agentmart.pipeline import Pipeline, discard_models, held
 from agentmart.sql import scalar
 
 
@@ -70,7 +70,7 @@ def forget(home: Home, path: str | Path) -> int:
 @contextmanager
 def _current_pipeline(home: Home) -> Iterator[Pipeline]:
     """Nothing is removed unless the marts can be built again afterwards."""
-    with locks.turn(home.require()), closing(Pipeline(home)) as pipeline:
+    with held(home.require()) as pipeline:
         pipeline.transform(core_only=False)
         _require_build(pipeline)
         yield pipeline

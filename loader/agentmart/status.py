@@ -7,14 +7,12 @@ from typing import Any
 import duckdb
 
 from agentmart import locks, marts, warehouse
-from agentmart.health import Health
+from agentmart.health import STALE_SECONDS, Health
 from agentmart.home import Home
 from agentmart.ingest import inbox
 from agentmart.ingest.files import read_files, unread_size
 from agentmart.sql import OFFLINE, Connection, records, scalar
 from agentmart.summary import OUTCOMES, describe_unpriced, record_counts, rejection_causes, unpriced_runs
-
-STALE_SECONDS = 300
 
 
 def status(home: Home, stale_after: float = STALE_SECONDS) -> dict[str, Any]:

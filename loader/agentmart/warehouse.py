@@ -62,6 +62,9 @@ create schema held;
 # models put the small side of each join on the right, and run with this setting.
 JOINS_AS_WRITTEN = "set disabled_optimizers = 'join_order,build_side_probe_side'"
 
+# A checkpoint merges this many runs of small row groups in each table, which bounds its pause.
+MERGES = 2
+
 
 class NewerFormatError(AgentmartError):
     """No retry can help: only an upgrade."""
@@ -73,6 +76,7 @@ def config() -> dict[str, Any]:
         "memory_limit": os.environ.get("AGENTMART_MEMORY_LIMIT", "1GB"),
         "preserve_insertion_order": False,
         "write_buffer_row_group_count": 1,
+        "max_vacuum_tasks": MERGES,
     }
 
 
@@ -146,17 +150,6 @@ def transaction(con: Connection) -> Iterator[None]:
             con.rollback()
         raise
     con.commit()
-
-
-@contextmanager
-def setting(con: Connection, statement: str) -> Iterator[None]:
-    """Runs a `set` statement, and undoes it afterwards."""
-    con.execute(statement)
-    try:
-        yield
-    finally:
-        with suppress(duckdb.Error):
-            con.execute(f"reset {statement.split()[1]}")
 
 
 def last_batches(con: Connection) -> dict[str, int]:

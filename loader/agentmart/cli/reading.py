@@ -7,13 +7,16 @@ import click
 
 from agentmart.cli.app import format_option, main, with_home
 from agentmart.cli.output import say, show, to_json
+from agentmart.health import STALE_SECONDS
 from agentmart.home import Home
 
 
 @main.command()
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--check", is_flag=True, help="Exit non-zero if loading is failing or the backlog is stale.")
-@click.option("--stale-after", default=300.0, metavar="SECONDS", show_default=True, help="When a backlog is stale.")
+@click.option(
+    "--stale-after", default=STALE_SECONDS, metavar="SECONDS", show_default=True, help="When a backlog is stale."
+)
 @with_home
 def status(home: Home, as_json: bool, check: bool, stale_after: float) -> None:
     """Show freshness, backlog, record counts, and what needs attention.

@@ -3,23 +3,22 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from agentmart import locks, scaffold, warehouse
 from agentmart.daemon.events import Changes
+from agentmart.daemon.others import Others
 from agentmart.errors import AgentmartError, explain
 from agentmart.health import Health
 from agentmart.home import Home
 from agentmart.ingest.tidy import KEEP, AfterLoad
-from agentmart.pipeline import Pipeline
-from agentmart.summary import Summary
+from agentmart.pipeline import Pipeline, held
 
 log = logging.getLogger("agentmart")
 
 IDLE_WAKE_SECONDS = 0.2  # How soon an idle daemon notices a signal, or a process at the gate.
 CHORE_SECONDS = 2  # How often it looks for an edited project, and reports its health.
-LAG_SECONDS = 30  # How far the other marts may follow the core ones under continuous load.
 MAX_BACKOFF_SECONDS = 30
 
 
@@ -74,10 +73,7 @@ class Daemon:
         try:
             while not self._stopping:
                 try:
-                    with (
-                        locks.turn(self._home, self._while_waiting),
-                        closing(Pipeline(self._home)) as pipeline,
-                    ):
+                    with held(self._home, self._while_waiting) as pipeline:
                         self._serve(pipeline)
                 except _Stopped:
                     break
@@ -92,10 +88,9 @@ class Daemon:
     def _serve(self, pipeline: Pipeline) -> None:
         """Runs cycles until told to stop, or until another process wants the warehouse."""
         intake = pipeline.intake
-        reported = warehouse.last_batch(pipeline.connection())
         if not self._options.interval:
             self._next_scan = 0
-        others = _Others()
+        others = Others(pipeline)
         is_first, next_chores = True, 0.0
         while True:
             self._look(pipeline)
@@ -103,8 +98,12 @@ class Daemon:
             chores = started >= next_chores
             if intake.has_work:
                 self._health.behind_since = self._health.behind_since or time.time()
-            if (intake.has_work and intake.load()) or is_first or (chores and pipeline.needs_build()):
-                pipeline.update(core_only=True)
+            records = intake.load() if intake.has_work else 0
+            if records or is_first or (chores and pipeline.needs_build()):
+                if is_first:  # What failed before must succeed before we report a recovery.
+                    pipeline.update(core_only=True)
+                else:
+                    pipeline.cycle(records)
                 others.fall_behind()
                 self.cycles += 1
                 self.last_cycle_seconds = time.monotonic() - started
@@ -113,13 +112,10 @@ class Daemon:
 
             is_last = self._stopping
             is_drained = bool(self._options.interval or is_first) and not intake.has_work
-            if others.are_due(at_once=is_last or is_drained):
-                with others.catching_up():
-                    pipeline.update()
-                reported = self._log_summary(pipeline, reported)
-                chores = True
-            if chores:
+            chores |= others.tend(at_once=is_last or is_drained)
+            if not pipeline.is_busy("publish") and chores:
                 pipeline.publisher.generations.trim()
+            if chores:
                 self._report(pipeline.health())
                 next_chores = time.monotonic() + CHORE_SECONDS
             if is_last or locks.is_wanted(self._home):
@@ -141,16 +137,6 @@ class Daemon:
         spent = time.monotonic() - started
         pause = max(10, 300 * spent) if self._has_events else max(1, 10 * spent)
         self._next_scan = started + (self._options.interval or pause)
-
-    def _log_summary(self, pipeline: Pipeline, since: int) -> int:
-        if not pipeline.plan:
-            return since
-        summary = Summary.since(pipeline.connection(), since)
-        if summary.records["loaded"]:
-            log.info("%s", summary, extra={"fields": summary.records})
-        for cause in summary.causes:
-            log.warning("%s", cause)
-        return warehouse.last_batch(pipeline.connection())
 
     def _report(self, health: Health) -> None:
         known = {*self._health.file_problems, *self._health.model_problems}
@@ -180,29 +166,3 @@ class Daemon:
         until = time.monotonic() + self._backoff
         while not self._stopping and time.monotonic() < until:
             time.sleep(IDLE_WAKE_SECONDS)
-
-
-class _Others:
-    """When to update the marts that are not core: in a lull if that is cheap, and always within LAG_SECONDS."""
-
-    def __init__(self) -> None:
-        self._behind_since: float | None = None
-        self._last_change = self._rested_at = 0.0
-
-    def fall_behind(self) -> None:
-        self._last_change = time.monotonic()
-        self._behind_since = self._behind_since or self._last_change
-
-    def are_due(self, at_once: bool) -> bool:
-        if self._behind_since is None:
-            return False
-        now = time.monotonic()
-        in_lull = now - self._last_change > 1 and now > self._rested_at
-        return at_once or in_lull or now - self._behind_since > LAG_SECONDS
-
-    @contextmanager
-    def catching_up(self) -> Iterator[None]:
-        started = time.monotonic()
-        yield
-        self._behind_since = None
-        self._rested_at = started + 10 * (time.monotonic() - started)

@@ -21,6 +21,8 @@ MAX_RETIRED = 4
 IDLE_SECONDS = 3600
 # A spare that a reader still holds after this long is given up.
 BUSY_SECONDS = 60
+# Inserting rows is ten to twenty times slower than copying their bytes, so a spare that lacks more is given up.
+MOST_MISSING = 0.1
 
 _HAS_LEASES = hasattr(fcntl, "F_SETLEASE")
 
@@ -43,13 +45,20 @@ class Generations:
             return None
         return path if path.exists() else None
 
+    def names(self) -> set[str]:
+        return {path.name for folder in (self._gen, self._spare) for path in _by_name(folder)}
+
     def prepare_draft(self, is_usable: Callable[[Path], bool]) -> None:
         """Makes the draft the newest free spare, else a copy of the current file, else leaves it absent."""
         while True:
             waits = self._retire()
             for path in _by_name(self._spare):
                 is_free = _nobody_has_open(path)
-                if not is_usable(path) or not (is_free or (_HAS_LEASES and _age(path) < BUSY_SECONDS)):
+                if (
+                    not is_usable(path)
+                    or self._is_far_behind(path)
+                    or not (is_free or (_HAS_LEASES and _age(path) < BUSY_SECONDS))
+                ):
                     path.unlink()  # Whoever has it open keeps reading it.
                 elif is_free:
                     path.rename(self.draft).chmod(0o644)
@@ -94,12 +103,20 @@ class Generations:
             if place >= MAX_RETIRED or (place and _age(path) > IDLE_SECONDS):
                 path.unlink()
 
-    def drop_spares(self) -> None:
-        """Deletes every retired file, each after its grace period."""
+    def await_grace(self) -> None:
         while waits := self._retire():
             time.sleep(max(waits))
+
+    def drop_spares(self) -> None:
+        """Deletes every retired file, each after its grace period."""
+        self.await_grace()
         for path in _by_name(self._spare):
             path.unlink()
+
+    def _is_far_behind(self, spare: Path) -> bool:
+        current = self.current()
+        size = current.stat().st_size if current else 0
+        return size - spare.stat().st_size > max(size * MOST_MISSING, 32 << 20)
 
     def _retire(self) -> list[float]:
         """Takes the names of the files whose grace is over. Returns the seconds left for each of the others."""

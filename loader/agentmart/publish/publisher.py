@@ -1,4 +1,7 @@
-"""Brings a spare published file up to date, and swaps it in. The work follows the change, not the history."""
+"""Brings a spare published file up to date, and swaps it in. The work follows the change, not the history.
+
+Its connection should have `warehouse.JOINS_AS_WRITTEN` set.
+"""
 
 import glob
 import json
@@ -12,7 +15,7 @@ from agentmart.publish import views
 from agentmart.publish.generations import Generations, is_unmodified
 from agentmart.sql import Connection, identifier, literal, scalar
 from agentmart.transform.plan import Table
-from agentmart.warehouse import JOINS_AS_WRITTEN, setting, transaction
+from agentmart.warehouse import transaction
 
 # The oldest clients that can follow the views. This format is also quicker to write than earlier ones.
 _FORMAT = "storage_version 'v1.5.0'"
@@ -56,7 +59,8 @@ class Publisher:
         try:
             generations.prepare_draft(is_usable)
             con.execute(f"attach {literal(generations.draft)} as draft ({_FORMAT})")
-            with setting(con, JOINS_AS_WRITTEN), transaction(con):
+            with transaction(con):
+                wanted = _versions(con, tables)  # Again, with the rows: a cycle may have committed since.
                 _update(con, tables, wanted)
             con.execute("checkpoint draft; detach draft")
         except BaseException:
@@ -64,8 +68,8 @@ class Publisher:
                 con.execute("detach database if exists draft")
             generations.discard_draft()
             raise
-        self._known = dict(list(self._known.items())[-20:])
         self._known[generations.promote_draft().name] = wanted
+        self._known = {name: self._known[name] for name in self._known.keys() & generations.names()}
 
     def _versions_in(self, con: Connection, path: Path) -> Versions:
         """Empty for a file that cannot be trusted."""
@@ -104,6 +108,7 @@ def _source(table: Table) -> str:
 def _update(con: Connection, tables: list[Table], wanted: Versions) -> None:
     con.execute("create table if not exists draft._versions as select '{}' as versions")
     held = _parse(scalar(con, "from draft._versions"))
+    newest = max(batch for _, batch in wanted.values())
     for name in held.keys() - wanted.keys():
         con.execute(f"drop table draft.{identifier(name)}")
     for table in tables:
@@ -122,7 +127,7 @@ def _update(con: Connection, tables: list[Table], wanted: Versions) -> None:
             con.execute(f"delete from {copy} as old using {changed} where {is_same}")
             if table.meta["strategy"] == "replace":
                 wanted_rows = f"semi join {changed} using ({key})"
-            elif not table.meta.get("core"):
+            elif wanted[table.name][1] < newest:
                 # `changes` may be ahead of this mart, and name rows that the mart has not yet written again.
                 con.execute(
                     f"insert into {copy} from {source} semi join {changed} using ({key}) where batch_id <= {have[1]}"

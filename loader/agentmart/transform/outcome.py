@@ -7,7 +7,7 @@ from agentmart.home import Home
 from agentmart.publish.publisher import Publisher
 from agentmart.sql import Connection, identifier, scalar
 from agentmart.transform import plan as plans
-from agentmart.warehouse import last_batch, transaction
+from agentmart.warehouse import JOINS_AS_WRITTEN, last_batch, transaction
 
 _FAILED = ("error", "fail", "skipped", "runtime error")
 
@@ -43,7 +43,9 @@ def finish(con: Connection, home: Home, fingerprint: str, build: dict[str, Any])
         for id_, node in nodes.items():
             if node["name"] in plan.user_models and id_ in built | failures.keys():
                 _hold(con, node, build["id"], last, failures.get(id_))
+    con.execute(JOINS_AS_WRITTEN)
     Publisher(home).publish(con, plan.tables)
+    con.execute("reset disabled_optimizers")
     return f"Published to {home.bi}"
 
 

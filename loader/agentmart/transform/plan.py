@@ -14,7 +14,7 @@ import duckdb
 from agentmart.home import STREAMS
 from agentmart.sql import Connection
 from agentmart.transform.keys import KeyIndex
-from agentmart.warehouse import JOINS_AS_WRITTEN, last_batches, setting, transaction
+from agentmart.warehouse import last_batch, last_batches, transaction
 
 OURS = "incremental_batches"
 # Raise this when a stored plan's fields change. dbt then makes the plan again.
@@ -79,8 +79,6 @@ def make(con: Connection, fingerprint: str, nodes: dict[str, dict[str, Any]]) ->
         for id_ in order
         if nodes[id_]["materialized"] == OURS
     ]
-    # Staging goes first, so that all the new keys are known before any is searched for.
-    steps.sort(key=lambda step: not step.lookup_keys)
     return Plan(fingerprint, steps, published_tables(nodes))
 
 
@@ -106,31 +104,45 @@ def read(con: Connection) -> Plan | None:
     return None
 
 
-def replay(con: Connection, plan: Plan, keys: KeyIndex, core_only: bool) -> None:
-    """Brings the models up to the last batch, in one transaction."""
-    latest = last_batches(con)
-    last = max(latest.values())
-    progress = dict(con.execute("select name, batch_id from state.models").fetchall())
-    behind = [step for step in plan.steps if progress[step.name] < last and (step.is_core or not core_only)]
-    if not behind:
-        return
-    with setting(con, JOINS_AS_WRITTEN), transaction(con):
-        current = None
-        for step in behind:
-            done = progress[step.name]
-            is_used = not step.needs_stream or latest[step.needs_stream]
-            if is_used and any(latest[stream] > done for stream in step.streams):
-                searches = step.is_core and not step.lookup_keys
-                if (done, searches) != current:
-                    first_match = keys.first_match(done) if searches else 0
-                    numbers = {"done_batch": done, "last_batch": last, "first_match": first_match}
-                    con.execute("; ".join(f"set variable {name} = {n}::bigint" for name, n in numbers.items()))
-                    current = (done, searches)
-                for statement in step.statements:
-                    con.execute(_parsed(statement))
+def update_core(con: Connection, plan: Plan, keys: KeyIndex) -> None:
+    """Brings the core marts and all that they read up to the last batch, in one transaction."""
+    with transaction(con):
+        last = last_batch(con)
+        # Staging goes first, so that all the new keys are known before any is searched for.
+        _replay(con, [step for step in plan.steps if step.lookup_keys], last)
+        _replay(con, [step for step in plan.steps if step.is_core and not step.lookup_keys], last, keys)
+    keys.update()
+
+
+def update_others(con: Connection, plan: Plan) -> None:
+    """Brings the other models up to the core ones, in one transaction. Cycles may go on meanwhile."""
+    with transaction(con):
+        progress = _progress(con)
+        last = min(progress[step.name] for step in plan.steps if step.is_core)
+        _replay(con, [step for step in plan.steps if not step.is_core], last)
+
+
+def _replay(con: Connection, steps: list[Step], last: int, keys: KeyIndex | None = None) -> None:
+    latest, progress = last_batches(con), _progress(con)
+    behind = [step for step in steps if progress[step.name] < last]
+    current = None
+    for step in behind:
+        done = progress[step.name]
+        is_used = not step.needs_stream or latest[step.needs_stream]
+        if is_used and any(latest[stream] > done for stream in step.streams):
+            if done != current:
+                numbers = {"done_batch": done, "last_batch": last, "first_match": keys.first_match(done) if keys else 0}
+                con.execute("; ".join(f"set variable {name} = {n}::bigint" for name, n in numbers.items()))
+                current = done
+            for statement in step.statements:
+                con.execute(_parsed(statement))
+    if behind:
         names = [step.name for step in behind]
         con.execute("update state.models set batch_id = ? where list_contains(?, name)", [last, names])
-    keys.update()
+
+
+def _progress(con: Connection) -> dict[str, int]:
+    return dict(con.execute("select name, batch_id from state.models").fetchall())
 
 
 @cache
