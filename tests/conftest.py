@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, Phase, settings
 
 from agentmart.home import Home
 from agentmart.load import initialize
+from agentmart.transform import keys
 from support import Site
 
 settings.register_profile(
@@ -37,6 +38,13 @@ def new_site(tmp_path_factory):
         return Site(Home.at(root))
 
     return make
+
+
+@pytest.fixture
+def tiny_key_files(monkeypatch):
+    """Has a few records stand for a long history."""
+    monkeypatch.setattr(keys, "UNINDEXED_ROWS", 1)
+    monkeypatch.setattr(keys, "FILE_KEYS", 2)
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import Literal
 
 import duckdb
 
@@ -18,12 +17,9 @@ from agentmart.transform import plan as plans
 from agentmart.transform import runner
 from agentmart.transform.keys import KeyIndex
 from agentmart.transform.project import Project
-from agentmart.worker import Worker
 
 # How long a project that failed to build is left alone, unless it changes.
 RETRY_SECONDS = 30
-# A cycle this large publishes beside the next one. Its row groups are left unmerged, which saves half of its time.
-HEAVY_RECORDS = 10_000
 
 
 class Pipeline:
@@ -33,7 +29,8 @@ class Pipeline:
         self.home = home
         self._con: Connection | None = None
         self._keys: KeyIndex | None = None
-        self._workers: dict[str, Worker] = {}
+        # For threads that use the warehouse, which is also closed whenever dbt has to run.
+        self.before_close: list[Callable[[], None]] = []
         self._project = Project(home)
         self._failed: tuple[str, float] = ("", 0.0)
         self.build_problem: str | None = None
@@ -56,11 +53,12 @@ class Pipeline:
         return self._con
 
     def close(self) -> None:
+        for finish in self.before_close:
+            finish()
         con, self._con, self._keys = self._con, None, None
-        workers, self._workers = self._workers, {}
-        for part in filter(None, (*workers.values(), con)):
+        if con:
             with suppress(duckdb.Error):  # What was committed is in the write-ahead log.
-                part.close()
+                con.close()
 
     def needs_build(self) -> bool:
         fingerprint = self._project.fingerprint()
@@ -85,9 +83,7 @@ class Pipeline:
                 plans.update_others(con, self.plan)
 
     def update(self, core_only: bool = False) -> None:
-        """Transforms and publishes, once the work in the background is done."""
-        for worker in self._workers.values():
-            worker.wait()
+        """Transforms and publishes."""
         self.transform(core_only)
         if not self.plan:
             return
@@ -96,24 +92,6 @@ class Pipeline:
             self.close()
             runner.build_users(self.home, self.plan.user_models)
             self.plan = plans.read(self.connection())
-
-    def cycle(self, records: int) -> None:
-        """Updates the core marts after `records` new ones, and publishes."""
-        is_heavy = records >= HEAVY_RECORDS
-        self.connection().execute(f"set max_vacuum_tasks = {0 if is_heavy else warehouse.MERGES}")
-        self.transform(core_only=True)
-        if is_heavy or self.is_busy("publish"):
-            self._start("publish", self._publish_to_last_spare)
-        elif self.plan:
-            self.publisher.publish(self.connection(), self.plan.tables)
-
-    def start_others(self) -> None:
-        """Has the marts that are not core catch up in the background. The next publish after that includes them."""
-        self._start("others", plans.update_others)
-
-    def is_busy(self, job: Literal["publish", "others"]) -> bool:
-        """Raises the error of a job that has failed."""
-        return job in self._workers and self._workers[job].is_busy()
 
     def health(self) -> Health:
         ledger = self.intake.ledger
@@ -136,17 +114,6 @@ class Pipeline:
                 if file.unread
             ],
         )
-
-    def _publish_to_last_spare(self, con: Connection, plan: plans.Plan) -> None:
-        # Each file in use must be given every row, so two are quicker than three.
-        self.publisher.generations.await_grace()
-        self.publisher.publish(con, plan.tables)
-
-    def _start(self, name: str, job: Callable[[Connection, plans.Plan], None]) -> None:
-        if plan := self.plan:
-            if name not in self._workers:
-                self._workers[name] = Worker(self.connection())
-            self._workers[name].start(lambda con: job(con, plan))
 
     def _build(self) -> None:
         fingerprint = self._project.fingerprint()

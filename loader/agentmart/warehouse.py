@@ -63,7 +63,7 @@ create schema held;
 JOINS_AS_WRITTEN = "set disabled_optimizers = 'join_order,build_side_probe_side'"
 
 # A checkpoint merges this many runs of small row groups in each table, which bounds its pause.
-MERGES = 2
+MERGES = 4
 
 
 class NewerFormatError(AgentmartError):

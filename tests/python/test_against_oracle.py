@@ -5,9 +5,13 @@ from dataclasses import astuple
 from datetime import date
 from fractions import Fraction
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agentmart import marts
+from agentmart.daemon import cycles
+from agentmart.pipeline import held
 from feeds import MODELS, assert_same_rows, random_record, spell
 from oracle import Price, World
 from support import NO_TESTS, core_cycle, dbt_succeeded
@@ -57,6 +61,7 @@ def check(site, world):
     assert site.status()["records"] == world.judge()[1]
 
 
+@pytest.mark.usefixtures("tiny_key_files")
 @settings(max_examples=8)
 @given(seed=st.integers(0, 2**32))
 def test_random_batches_equal_the_oracle(new_site, seed):
@@ -65,6 +70,27 @@ def test_random_batches_equal_the_oracle(new_site, seed):
         deliver(rng, site, world)
         core_cycle(site) if rng.random() < 0.6 else site.load()
     site.load()
+    check(site, world)
+
+
+@pytest.mark.usefixtures("tiny_key_files")
+def test_cycles_that_overlap_with_publishing_and_the_other_marts_equal_the_oracle(site, monkeypatch):
+    monkeypatch.setattr(cycles, "HEAVY_RECORDS", 12)
+    monkeypatch.setattr(cycles, "LIGHT_RECORDS", 6)
+    rng, world = random.Random(2), World(SAMPLE_PRICES)
+    with held(site.home) as pipeline:
+        daemon = cycles.Cycles(pipeline)
+        for _ in range(25):
+            deliver(rng, site, world)
+            pipeline.intake.scan()
+            records = pipeline.intake.load()
+            daemon.start_others()
+            daemon.run(records)
+            with marts.snapshot(site.home) as con:
+                totals = "(select count(*) from agent_runs), coalesce(sum(total_traces), 0)"
+                ((runs, in_windows),) = con.execute(f"select {totals} from agent_performance_metrics").fetchall()
+            assert runs == in_windows
+        daemon.update_all()
     check(site, world)
 
 

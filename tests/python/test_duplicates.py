@@ -42,6 +42,7 @@ CASES = {
 }
 
 
+@pytest.mark.usefixtures("tiny_key_files")
 @pytest.mark.parametrize("batches", ["one", "several"])
 @pytest.mark.parametrize("case", CASES)
 def test_duplicates_count_once(site, case, batches):

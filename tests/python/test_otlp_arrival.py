@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,6 +16,7 @@ def marts_of(site):
     return {name: site.rows(f"select columns(lambda c: c <> 'loaded_at') from {name} order by all") for name in names}
 
 
+@pytest.mark.usefixtures("tiny_key_files")
 @settings(max_examples=4)
 @given(seed=st.integers(0, 2**32))
 def test_shuffled_split_and_resent_spans_give_the_same_marts(new_site, seed):

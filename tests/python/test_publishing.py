@@ -11,8 +11,11 @@ import duckdb
 import pytest
 
 from agentmart import marts
+from agentmart.daemon.cycles import Cycles
+from agentmart.pipeline import held
+from agentmart.publish import generations, merging
 from agentmart.publish.generations import GRACE_SECONDS
-from support import SOAK, client_environment, run, steady_feed, wait_for
+from support import SOAK, client_environment, numbered, run, steady_feed, wait_for
 
 
 def python(code, *arguments, env=None):
@@ -46,13 +49,13 @@ def test_held_connections_keep_seeing_whole_cycles_under_load(site, version):
 def test_a_file_that_a_reader_holds_is_never_written(site):
     site.load(run(input_tokens=0))
     link = site.home.published / "current.duckdb"
-    with link.open("rb") as held:
-        before = held.read()
+    with link.open("rb") as reader:
+        before = reader.read()
         for number in range(1, 4):
             time.sleep(GRACE_SECONDS)
             site.load(run(input_tokens=number))
-        held.seek(0)
-        assert held.read() == before
+        reader.seek(0)
+        assert reader.read() == before
     assert site.numbers() == [0, 1, 2, 3]
 
 
@@ -72,6 +75,40 @@ def test_spares_are_reused_under_new_names_unless_modified(site):
     time.sleep(GRACE_SECONDS)
     site.load()
     assert site.numbers() == [0, 1, 2, 3]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="spares are reused on Linux only")
+def test_spares_are_merged_and_published_again(site, monkeypatch):
+    monkeypatch.setattr(merging, "EVERY_RECORDS", 30_000)
+    monkeypatch.setattr(generations, "GRACE_SECONDS", 0)
+    with held(site.home) as pipeline:
+        cycles = Cycles(pipeline)
+        for first in range(0, 54_000, 9000):
+            (site.runs / f"{first}.jsonl").write_bytes(numbered(first, first + 9000))
+            pipeline.intake.scan()
+            cycles.run(pipeline.intake.load())
+    with marts.snapshot(site.home) as con:
+        sizes = "select max(count) from pragma_storage_info('agent_runs') where column_name = 'source'"
+        assert con.execute(sizes).fetchall()[0][0] >= 2 * 9000
+    assert len(list(site.home.published.glob("*/*.duckdb"))) == 2
+    read = "import duckdb, sys; print(duckdb.connect(sys.argv[1], read_only=True).execute(sys.argv[2]).fetchall())"
+    totals = "select count(*), sum(input_tokens) from agent_runs"
+    assert python(read, site.home.bi, totals, env=client_environment("1.5")) == f"[(54000, {sum(range(54_000))})]\n"
+
+
+def test_a_failure_in_the_background_is_raised_and_loses_nothing(site):
+    site.drop(run(input_tokens=0))
+    with held(site.home) as pipeline:
+        cycles = Cycles(pipeline)
+        pipeline.intake.scan()
+        cycles.run(pipeline.intake.load())
+        pipeline.connection().execute("alter table daily_costs rename to elsewhere")
+        cycles.start_others()
+        with pytest.raises(duckdb.CatalogException, match="daily_costs"):
+            cycles.update_all()
+        pipeline.connection().execute("alter table elsewhere rename to daily_costs")
+    site.load()
+    assert site.value("select total_traces from daily_costs") == 1
 
 
 def test_a_read_write_client_stops_nothing_and_changes_no_number(site):

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from agentmart import locks, scaffold, warehouse
+from agentmart.daemon.cycles import Cycles
 from agentmart.daemon.events import Changes
 from agentmart.daemon.others import Others
 from agentmart.errors import AgentmartError, explain
@@ -90,7 +91,8 @@ class Daemon:
         intake = pipeline.intake
         if not self._options.interval:
             self._next_scan = 0
-        others = Others(pipeline)
+        cycles = Cycles(pipeline)
+        others = Others(cycles)
         is_first, next_chores = True, 0.0
         while True:
             self._look(pipeline)
@@ -103,7 +105,7 @@ class Daemon:
                 if is_first:  # What failed before must succeed before we report a recovery.
                     pipeline.update(core_only=True)
                 else:
-                    pipeline.cycle(records)
+                    cycles.run(records)
                 others.fall_behind()
                 self.cycles += 1
                 self.last_cycle_seconds = time.monotonic() - started
@@ -113,7 +115,7 @@ class Daemon:
             is_last = self._stopping
             is_drained = bool(self._options.interval or is_first) and not intake.has_work
             chores |= others.tend(at_once=is_last or is_drained)
-            if not pipeline.is_busy("publish") and chores:
+            if not cycles.publishing.is_busy() and chores:
                 pipeline.publisher.generations.trim()
             if chores:
                 self._report(pipeline.health())

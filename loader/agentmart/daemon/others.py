@@ -4,7 +4,7 @@ import logging
 import time
 
 from agentmart import warehouse
-from agentmart.pipeline import Pipeline
+from agentmart.daemon.cycles import Cycles
 from agentmart.sql import scalar
 from agentmart.summary import Summary
 
@@ -14,9 +14,9 @@ LAG_SECONDS = 30
 
 
 class Others:
-    def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline = pipeline
-        self._reported = warehouse.last_batch(pipeline.connection())
+    def __init__(self, cycles: Cycles) -> None:
+        self._cycles, self._pipeline = cycles, cycles.pipeline
+        self._reported = warehouse.last_batch(self._pipeline.connection())
         self._behind_since: float | None = None
         self._running_since: float | None = None
         self._last_change = self._rested_at = 0.0
@@ -27,21 +27,21 @@ class Others:
 
     def tend(self, at_once: bool) -> bool:
         """Starts an update that is due, or does it `at_once`. Returns whether one has just ended."""
-        pipeline = self._pipeline
+        cycles, plan = self._cycles, self._pipeline.plan
         if self._running_since is None and not self._is_due(at_once):
             return False
         # The user's models go through dbt, which needs the warehouse to itself.
-        if at_once or (pipeline.plan and pipeline.plan.user_models):
+        if at_once or (plan and plan.user_models):
             self._behind_since, self._running_since = None, self._running_since or time.monotonic()
-            pipeline.update()
+            cycles.update_all()
         elif self._running_since is None:
             self._behind_since, self._running_since = None, time.monotonic()
-            pipeline.start_others()
+            cycles.start_others()
             return False
-        elif pipeline.is_busy("others"):
+        elif cycles.others.is_busy():
             return False
         else:
-            pipeline.cycle(records=0)
+            cycles.publish()
         self._rested_at = self._running_since + 10 * (time.monotonic() - self._running_since)
         self._running_since = None
         self._log_summary()

@@ -31,12 +31,14 @@ class Generations:
     def __init__(self, folder: Path) -> None:
         self.link = folder / "current.duckdb"
         self.draft = folder / "draft.duckdb"
+        self.lent = folder / "lent.duckdb"
         self._gen = folder / "gen"
         self._spare = folder / "spare"
         for part in (self._gen, self._spare):
             part.mkdir(parents=True, exist_ok=True)
         self._next_copy = 0.0
         self.discard_draft()
+        self.discard_lent()
 
     def current(self) -> Path | None:
         try:
@@ -51,19 +53,17 @@ class Generations:
     def prepare_draft(self, is_usable: Callable[[Path], bool]) -> None:
         """Makes the draft the newest free spare, else a copy of the current file, else leaves it absent."""
         while True:
-            waits = self._retire()
+            is_lent = self.lent.exists()
+            waits = self._retire() + [0.02] * is_lent
             for path in _by_name(self._spare):
                 is_free = _nobody_has_open(path)
-                if (
-                    not is_usable(path)
-                    or self._is_far_behind(path)
-                    or not (is_free or (_HAS_LEASES and _age(path) < BUSY_SECONDS))
-                ):
+                is_given_up = not is_free and not (_HAS_LEASES and _age(path) < BUSY_SECONDS)
+                if is_given_up or not is_usable(path) or self._is_far_behind(path):
                     path.unlink()  # Whoever has it open keeps reading it.
                 elif is_free:
                     path.rename(self.draft).chmod(0o644)
                     return
-            has_room = len(waits) + len(_by_name(self._spare)) < MAX_RETIRED
+            has_room = not is_lent and len(waits) + len(_by_name(self._spare)) < MAX_RETIRED
             if not waits or (has_room and time.monotonic() >= self._next_copy):
                 break
             time.sleep(min(waits))
@@ -76,14 +76,9 @@ class Generations:
 
     def promote_draft(self) -> Path:
         """Names the draft, which must be checkpointed and closed, and points readers at it."""
-        if _wal(self.draft).exists():
-            raise OSError(f"{self.draft} was not checkpointed. Is the disk full?")
         previous = self.current()
-        # The name is also the file's modification time, which shows later whether anyone has written to it.
         number = max([time.time_ns() // 10**6, *(int(path.stem) + 1 for path in _by_name(self._gen))])
-        os.utime(self.draft, ns=(number * 10**6, number * 10**6))
-        self.draft.chmod(0o444)
-        path = self.draft.rename(self._gen / f"{number}.duckdb")
+        path = _seal(self.draft, self._gen / f"{number}.duckdb")
         new_link = self.link.with_suffix(".new")
         new_link.unlink(missing_ok=True)
         new_link.symlink_to(path.relative_to(self.link.parent))
@@ -94,8 +89,22 @@ class Generations:
         return path
 
     def discard_draft(self) -> None:
-        self.draft.unlink(missing_ok=True)
-        _wal(self.draft).unlink(missing_ok=True)
+        _discard(self.draft)
+
+    def lend(self, is_wanted: Callable[[Path], bool]) -> Path | None:
+        """Moves a free spare to `lent`, for another thread to work on. Returns the name to take it back under."""
+        self._retire()
+        for path in _by_name(self._spare):
+            if is_wanted(path) and is_unmodified(path) and _nobody_has_open(path):
+                path.rename(self.lent).chmod(0o644)
+                return path
+        return None
+
+    def take_back(self, spare: Path) -> None:
+        _seal(self.lent, spare)
+
+    def discard_lent(self) -> None:
+        _discard(self.lent)
 
     def trim(self) -> None:
         self._retire()
@@ -129,8 +138,7 @@ class Generations:
             elif is_unmodified(path):
                 path.rename(self._spare / path.name)
             else:
-                path.unlink()
-                _wal(path).unlink(missing_ok=True)
+                _discard(path)
         return waits
 
 
@@ -141,6 +149,20 @@ def _by_name(folder: Path) -> list[Path]:
 
 def _age(path: Path) -> float:
     return abs(time.time() - path.stat().st_ctime)
+
+
+def _seal(file: Path, name: Path) -> Path:
+    """The name is also the file's modification time, which shows later whether anyone has written to it."""
+    if _wal(file).exists():
+        raise OSError(f"{file} was not checkpointed. Is the disk full?")
+    os.utime(file, ns=(int(name.stem) * 10**6,) * 2)
+    file.chmod(0o444)
+    return file.rename(name)
+
+
+def _discard(path: Path) -> None:
+    path.unlink(missing_ok=True)
+    _wal(path).unlink(missing_ok=True)
 
 
 def is_unmodified(path: Path) -> bool:

@@ -14,7 +14,7 @@ import duckdb
 from agentmart.home import STREAMS
 from agentmart.sql import Connection
 from agentmart.transform.keys import KeyIndex
-from agentmart.warehouse import last_batch, last_batches, transaction
+from agentmart.warehouse import last_batches, transaction
 
 OURS = "incremental_batches"
 # Raise this when a stored plan's fields change. dbt then makes the plan again.
@@ -79,6 +79,8 @@ def make(con: Connection, fingerprint: str, nodes: dict[str, dict[str, Any]]) ->
         for id_ in order
         if nodes[id_]["materialized"] == OURS
     ]
+    # Staging goes first, so that all the new keys are known before any is searched for.
+    steps.sort(key=lambda step: not step.lookup_keys)
     return Plan(fingerprint, steps, published_tables(nodes))
 
 
@@ -107,10 +109,8 @@ def read(con: Connection) -> Plan | None:
 def update_core(con: Connection, plan: Plan, keys: KeyIndex) -> None:
     """Brings the core marts and all that they read up to the last batch, in one transaction."""
     with transaction(con):
-        last = last_batch(con)
-        # Staging goes first, so that all the new keys are known before any is searched for.
-        _replay(con, [step for step in plan.steps if step.lookup_keys], last)
-        _replay(con, [step for step in plan.steps if step.is_core and not step.lookup_keys], last, keys)
+        latest = last_batches(con)
+        _replay(con, [step for step in plan.steps if step.is_core], latest, max(latest.values()), keys)
     keys.update()
 
 
@@ -119,26 +119,32 @@ def update_others(con: Connection, plan: Plan) -> None:
     with transaction(con):
         progress = _progress(con)
         last = min(progress[step.name] for step in plan.steps if step.is_core)
-        _replay(con, [step for step in plan.steps if not step.is_core], last)
+        _replay(con, [step for step in plan.steps if not step.is_core], last_batches(con), last)
 
 
-def _replay(con: Connection, steps: list[Step], last: int, keys: KeyIndex | None = None) -> None:
-    latest, progress = last_batches(con), _progress(con)
+def _replay(
+    con: Connection, steps: list[Step], latest: dict[str, int], last: int, keys: KeyIndex | None = None
+) -> None:
+    progress = _progress(con)
     behind = [step for step in steps if progress[step.name] < last]
-    current = None
+    if not behind:
+        return
+    variables: dict[str, int] = {}
+    first_match = cache(keys.first_match) if keys else None
     for step in behind:
         done = progress[step.name]
         is_used = not step.needs_stream or latest[step.needs_stream]
         if is_used and any(latest[stream] > done for stream in step.streams):
-            if done != current:
-                numbers = {"done_batch": done, "last_batch": last, "first_match": keys.first_match(done) if keys else 0}
-                con.execute("; ".join(f"set variable {name} = {n}::bigint" for name, n in numbers.items()))
-                current = done
+            wanted = {"done_batch": done, "last_batch": last}
+            if not step.lookup_keys:
+                wanted["first_match"] = first_match(done) if first_match else 0
+            for name, value in wanted.items() - variables.items():
+                con.execute(f"set variable {name} = {value}::bigint")
+            variables |= wanted
             for statement in step.statements:
                 con.execute(_parsed(statement))
-    if behind:
-        names = [step.name for step in behind]
-        con.execute("update state.models set batch_id = ? where list_contains(?, name)", [last, names])
+    names = [step.name for step in behind]
+    con.execute("update state.models set batch_id = ? where list_contains(?, name)", [last, names])
 
 
 def _progress(con: Connection) -> dict[str, int]:
