@@ -74,6 +74,8 @@ def config() -> dict[str, Any]:
     """DuckDB's settings, for the loader and for dbt alike."""
     return OFFLINE | {
         "memory_limit": os.environ.get("AGENTMART_MEMORY_LIMIT", "1GB"),
+        # Up to this much of the limit is a pool of blocks, which saves fetching fresh pages from the kernel.
+        "block_allocator_memory": "700MB",
         "preserve_insertion_order": False,
         "write_buffer_row_group_count": 1,
         "max_vacuum_tasks": MERGES,

@@ -5,12 +5,18 @@
 with
 {% for stream in streams %}
     -- History is searched by one narrow hash column; whole records are read only where a hash repeats.
+    candidates_{{ loop.index }} as (
+        {{ new_rows(stream) }} and copy_key is not null
+        union all
+        select * from {{ searchable(stream) }}
+        where batch_id <= {{ done_batch() }} and {{ is_touched(['copy_key'], stream) }}
+    ),
+
     repeated_{{ loop.index }} as (
         select
             copy_key,
             min(record_id) as first_record_id
-        from {{ searchable(stream) }}
-        where {{ is_touched(['copy_key'], stream) }}
+        from candidates_{{ loop.index }}
         group by copy_key
         having count(*) > 1
     ),

@@ -58,7 +58,7 @@ def test_a_warehouse_restored_from_a_twin_does_not_use_these_files(site, new_sit
     shutil.rmtree(site.runs)
     shutil.rmtree(site.home.published)
     site.runs.mkdir()
-    history(site, "c")
+    site.load(run(event_id="c", trace_id="c" * 32, note="sent again"))
     assert duplicates(site) == 1
 
 
