@@ -9,7 +9,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -31,7 +31,12 @@ Sightings = list[tuple[float, int]]  # A time, and the runs visible by then.
 class Freshness:
     p50: float
     p95: float
-    kb_per_second: int | None = None  # Written by the daemon.
+    p99: float
+    kb_per_cycle: int | None = None  # Written by the daemon.
+
+    def __str__(self) -> str:
+        written = f", {self.kb_per_cycle:,} kB written a cycle" if self.kb_per_cycle else ""
+        return f"p50 {self.p50:.2f} s, p95 {self.p95:.3f} s, p99 {self.p99:.2f} s{written}"
 
 
 def _ticks(rate: int, seconds: int, late_percent: int, first: int) -> Iterator[tuple[dict[str, bytes], int]]:
@@ -83,7 +88,8 @@ def _measure(inbox: Path, seen: Sightings, rate: int, seconds: int, late_percent
         raise RuntimeError(f"{seen[-1][1]} runs arrived, and {total} were written")
     counts = [count for _, count in seen]
     delays = [seen[bisect.bisect_left(counts, n)][0] - at for at, n in written[round(WARM_UP_SECONDS / TICK) :]]
-    return Freshness(statistics.median(delays), statistics.quantiles(delays, n=20)[-1])
+    percentiles = statistics.quantiles(delays, n=100)
+    return Freshness(percentiles[49], percentiles[94], percentiles[98])
 
 
 @contextmanager
@@ -102,6 +108,7 @@ def of_agentmart(home: Path, rate: int, seconds: int, late_percent: int = 0) -> 
     command = [BIN / "agentmart", "watch", "--home", home]
     daemon = subprocess.Popen(command, stderr=subprocess.DEVNULL, text=True, start_new_session=True)
     seen: Sightings = []
+    bytes_written: list[int] = []  # The daemon's total at each publish.
     since = datetime.fromtimestamp(time.time() - 2 * 86_400, UTC).date()
     count = f"select coalesce(sum(total_traces), 0) from agent_performance_metrics where window_start >= '{since}'"
     with marts.connect(Home(home)) as con:
@@ -110,13 +117,17 @@ def of_agentmart(home: Path, rate: int, seconds: int, late_percent: int = 0) -> 
         def read() -> None:
             while daemon.returncode is None:
                 visible = con.execute(count).fetchall()[0][0] - before
+                is_new = seen and visible != seen[-1][1]
                 seen.append((time.time(), visible))
+                if is_new and time.time() > seen[0][0] + WARM_UP_SECONDS:
+                    with suppress(OSError):  # Only Linux counts them.
+                        bytes_written.append(int(Path(f"/proc/{daemon.pid}/io").read_text().split()[3]))
                 time.sleep(0.02)
 
         with _running(daemon, read):
             result = _measure(home / "inbox", seen, rate, seconds, late_percent)
-            if (io := Path(f"/proc/{daemon.pid}/io")).exists():
-                result.kb_per_second = int(io.read_text().split()[3]) // (WARM_UP_SECONDS + seconds) >> 10
+    if bytes_written:
+        result.kb_per_cycle = (bytes_written[-1] - bytes_written[0]) // len(bytes_written) // 1000
     return result
 
 

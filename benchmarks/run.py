@@ -14,6 +14,8 @@ from feed import Shape
 from harness import BIN, ROOT, Cost, agentmart, new_home, size_of, timed
 
 CHART: dict[str, dict[str, float]] = {}
+FRESHNESS = "Freshness at 1,000 records a second, 95th percentile"
+LIVE_SECONDS = 100  # Long enough to include a checkpoint, a merge, and three updates of the other marts.
 
 
 def say(what: str, result: object) -> None:
@@ -65,22 +67,26 @@ def large(work: Path) -> None:
         say(f"  {command[0]}", min((agentmart(home, *command) for _ in range(3)), key=lambda cost: cost.seconds))
     say("  the report's size", f"{size_of(work / 'report.html') / 1e6:.1f} MB")
     cron_load(home, 10_000_000)
-    say("  freshness with this history", freshness.of_agentmart(home, 1000, 40))
-    say("  and with 1% a day late", freshness.of_agentmart(home, 1000, 40, late_percent=1))
+    empty = CHART.get(FRESHNESS, {}).get("agentmart")  # From the part `live`.
+    for what, late_percent in (("freshness with this history", 0), ("and with 1% a day late", 1)):
+        result = freshness.of_agentmart(home, 1000, LIVE_SECONDS, late_percent)
+        say(f"  {what}", f"{result}; {result.p95 / empty:.2f} times an empty home's" if empty else result)
     say("  dbt build --full-refresh", timed(BIN / "dbt", "build", "--full-refresh", cwd=home))
 
 
 def live(work: Path) -> None:
     """Freshness at 1,000 records a second, against Spark Structured Streaming."""
     home = new_home(work / "home")
-    ours = freshness.of_agentmart(home, 1000, 40)
-    spark = freshness.of_spark(work / "spark", home / "seeds/dim_models.csv", 1000, 40)
-    CHART["Freshness, 95th percentile"] = {"agentmart": ours.p95, "Spark": spark.p95}
+    ours = freshness.of_agentmart(home, 1000, LIVE_SECONDS)
+    spark = freshness.of_spark(work / "spark", home / "seeds/dim_models.csv", 1000, LIVE_SECONDS)
+    CHART[FRESHNESS] = {"agentmart": ours.p95, "Spark": spark.p95}
     say("freshness", f"{ours}; Spark {spark}, {spark.p95 / ours.p95:.2f} times ours")
 
 
 def sustained(work: Path) -> None:
-    say("50,000 records a second for five minutes", freshness.of_agentmart(new_home(work / "home"), 50_000, 300))
+    for rate in (50_000, 25_000):
+        say(f"{rate:,} records a second for five minutes", freshness.of_agentmart(new_home(work / "home"), rate, 300))
+        shutil.rmtree(work / "home")
 
 
 def shapes(work: Path) -> None:

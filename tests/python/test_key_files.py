@@ -50,6 +50,13 @@ def test_lost_files_are_made_again(site, left):
     assert duplicates(site) == 2
 
 
+def test_a_forgotten_files_keys_go_with_it(site):
+    history(site, "a")
+    assert list((site.home.data / "private/keys").iterdir())
+    assert site.cli("forget", site.runs).exit_code == 0
+    assert not list((site.home.data / "private/keys").iterdir())
+
+
 def test_a_warehouse_restored_from_a_twin_does_not_use_these_files(site, new_site):
     twin = new_site()
     history(site, *"ab")

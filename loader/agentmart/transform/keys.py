@@ -60,6 +60,8 @@ class KeyIndex:
             self._files = [self._open(*row) for row in listed.fetchall()]
         except (OSError, ValueError, EOFError):
             self._files = []
+        folder.mkdir(exist_ok=True)
+        self._delete_unlisted()
 
     def first_match(self, done_batch: int) -> int:
         """No batch before this one shares a key with a batch after `done_batch`. Staging must be up to date."""
@@ -74,7 +76,6 @@ class KeyIndex:
         """Takes in the batches that `first_match` has seen, once they are many. They must be committed."""
         if sum(self._unindexed.values()) < UNINDEXED_ROWS:
             return
-        self._folder.mkdir(exist_ok=True)
         keys_a_row, rows = max(map(len, self._columns.values())), 0
         for batch, count in sorted(self._unindexed.items()):
             if rows and keys_a_row * (rows + count) > FILE_KEYS:
@@ -87,12 +88,15 @@ class KeyIndex:
             self._con.execute("delete from state.key_files")
             with self._con.appender("state.key_files") as table:
                 table.append_rows([(f.name, f.first_batch, f.last_batch, self._builds) for f in self._files])
-        for path in set(self._folder.iterdir()) - {self._folder / file.name for file in self._files}:
-            path.unlink()
+        self._delete_unlisted()
 
     @property
     def _last_batch(self) -> int:
         return self._files[-1].last_batch if self._files else 0
+
+    def _delete_unlisted(self) -> None:
+        for path in set(self._folder.iterdir()) - {self._folder / file.name for file in self._files}:
+            path.unlink()
 
     def _count_new_batches(self) -> None:
         known = max(self._unindexed, default=self._last_batch)
