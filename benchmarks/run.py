@@ -14,7 +14,6 @@ from feed import Shape
 from harness import BIN, ROOT, Cost, agentmart, new_home, size_of, timed
 
 CHART: dict[str, dict[str, float]] = {}
-FRESHNESS = "Freshness at 1,000 records a second, 95th percentile"
 LIVE_SECONDS = 100  # Long enough to include a checkpoint, a merge, and three updates of the other marts.
 
 
@@ -59,7 +58,7 @@ def small(work: Path) -> None:
 
 
 def large(work: Path) -> None:
-    """20M records against the peers, then freshness and the reading commands with that history."""
+    """20M records against the peers, then each command with that history."""
     home = compare_backfills(work, 20_000_000)
     report = ("report", "--since", "2026-09-24 18:00", "--output", work / "report.html")
     query = ("query", "select * from agent_performance_metrics order by window_start desc limit 10")
@@ -67,10 +66,6 @@ def large(work: Path) -> None:
         say(f"  {command[0]}", min((agentmart(home, *command) for _ in range(3)), key=lambda cost: cost.seconds))
     say("  the report's size", f"{size_of(work / 'report.html') / 1e6:.1f} MB")
     cron_load(home, 10_000_000)
-    empty = CHART.get(FRESHNESS, {}).get("agentmart")  # From the part `live`.
-    for what, late_percent in (("freshness with this history", 0), ("and with 1% a day late", 1)):
-        result = freshness.of_agentmart(home, 1000, LIVE_SECONDS, late_percent)
-        say(f"  {what}", f"{result}; {result.p95 / empty:.2f} times an empty home's" if empty else result)
     say("  dbt build --full-refresh", timed(BIN / "dbt", "build", "--full-refresh", cwd=home))
 
 
@@ -79,8 +74,19 @@ def live(work: Path) -> None:
     home = new_home(work / "home")
     ours = freshness.of_agentmart(home, 1000, LIVE_SECONDS)
     spark = freshness.of_spark(work / "spark", home / "seeds/dim_models.csv", 1000, LIVE_SECONDS)
-    CHART[FRESHNESS] = {"agentmart": ours.p95, "Spark": spark.p95}
+    CHART["Freshness at 1,000 records a second, 95th percentile"] = {"agentmart": ours.p95, "Spark": spark.p95}
     say("freshness", f"{ours}; Spark {spark}, {spark.p95 / ours.p95:.2f} times ours")
+
+
+def history(work: Path) -> None:
+    """Freshness after 20M records, and with late ones too, against an empty home's."""
+    empty = freshness.of_agentmart(new_home(work / "empty"), 1000, LIVE_SECONDS)
+    say("freshness of an empty home", empty)
+    feed.write(work / "files", Shape(20_000_000))
+    say("  backfill of 20M", backfill.of_agentmart(work / "home", work / "files"))
+    for what, late_percent in (("with this history", 0), ("and with 1% a day late", 1)):
+        result = freshness.of_agentmart(work / "home", 1000, LIVE_SECONDS, late_percent)
+        say(f"  {what}", f"{result}; {result.p95 / empty.p95:.2f} times the empty home's")
 
 
 def sustained(work: Path) -> None:
@@ -130,7 +136,7 @@ def otlp(work: Path) -> None:
         say("100 spans after them", agentmart(home, "load"))
 
 
-PARTS = {part.__name__: part for part in (small, live, sustained, shapes, otlp, large, huge)}
+PARTS = {part.__name__: part for part in (small, live, history, sustained, shapes, otlp, large, huge)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or PARTS:

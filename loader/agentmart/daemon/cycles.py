@@ -1,6 +1,5 @@
 """How the daemon drives a pipeline: what a cycle does itself, and what it leaves to other threads."""
 
-from agentmart import warehouse
 from agentmart.daemon.worker import Worker
 from agentmart.pipeline import Pipeline
 from agentmart.publish.merging import Merger
@@ -11,9 +10,9 @@ from agentmart.transform.plan import Plan, update_others
 HEAVY_RECORDS, LIGHT_RECORDS = 10_000, 4_000
 
 # Heavy cycles write each row once: a commit over the threshold skips the log, and row groups are not merged. Light
-# ones checkpoint seldom, so that the warehouse's row groups start large and need little merging.
+# ones checkpoint seldom, so that the warehouse's row groups start large, and then do one merge in each table.
 _HEAVY = "set checkpoint_threshold = '16MB'; set max_vacuum_tasks = 0"
-_LIGHT = f"set checkpoint_threshold = '64MB'; set max_vacuum_tasks = {warehouse.MERGES}"
+_LIGHT = "set checkpoint_threshold = '64MB'; set max_vacuum_tasks = 1"
 
 
 class Cycles:
