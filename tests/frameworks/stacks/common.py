@@ -4,6 +4,8 @@ from contextlib import contextmanager
 
 CASES = ("plain", "parallel", "recovered", "failing", "stream", "delegate", "metadata")
 METADATA = {"tenant_id": "acme", "session_id": "s-1", "user_id": "u-1"}
+# The arguments of OpenInference's `using_attributes`.
+OPENINFERENCE = {"session_id": METADATA["session_id"], "user_id": METADATA["user_id"], "metadata": METADATA}
 INSTRUCTIONS = "Follow these confidential instructions."
 
 
