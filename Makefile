@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test test-scale lint soak bench pins
+.PHONY: demo test test-scale test-frameworks lint soak bench pins
 
 demo: .venv/product
 	$(BIN)/agentmart demo
@@ -14,6 +14,10 @@ test: .venv/tools
 # Kafka and Spark. Spark needs Java 17.
 test-scale: .venv/extras
 	$(BIN)/pytest tests/scale
+
+# Real agent frameworks against a stand-in provider. Some need Node and npm.
+test-frameworks: .venv/tools
+	$(BIN)/pytest tests/frameworks/test_live.py
 
 lint: .venv/extras
 	$(BIN)/ruff check .

@@ -9,6 +9,8 @@ from agentmart.load import initialize
 from agentmart.transform import keys
 from support import Site
 
+pytest.register_assert_rewrite("served")
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -38,6 +40,17 @@ def new_site(tmp_path_factory):
         return Site(Home.at(root))
 
     return make
+
+
+@pytest.fixture(scope="session")
+def priced_site(new_site):
+    """A home to copy, with prices for the stand-in provider's models."""
+    import served  # Here, so that its asserts are rewritten.
+
+    site = new_site()
+    served.seed_prices(site)
+    site.load()
+    return site
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from agentmart.home import Home
 from agentmart.ingest import inbox
 from agentmart.ingest.files import read_files, unread_size
 from agentmart.sql import OFFLINE, Connection, records, scalar
-from agentmart.summary import OUTCOMES, describe_unpriced, record_counts, rejection_causes, unpriced_runs
+from agentmart.summary import OUTCOMES, record_counts, rejection_causes, unpriced_advice, unpriced_runs, unread_advice
 
 
 def status(home: Home, stale_after: float = STALE_SECONDS) -> dict[str, Any]:
@@ -69,9 +69,8 @@ def _add_marts(con: Connection, report: dict[str, Any]) -> None:
         "as period_start from alerts where now()::timestamp between alerts.period_start and current_until order by all",
     )
     report["attention"] += [_describe_alert(alert) for alert in report["alerts"][:20]]
-    if unpriced := unpriced_runs(con):
-        report["unpriced_runs"] = unpriced
-        report["attention"].append(describe_unpriced(unpriced))
+    report["unpriced_runs"] = unpriced_runs(con)
+    report["attention"] += unpriced_advice(con) + unread_advice(con)
     report["attention"] += [f"{cause}. See `agentmart rejects`" for cause in rejection_causes(con)[:5]]
 
 

@@ -38,6 +38,17 @@
 {% macro duckdb__json_text(json, path) %}json_extract_string({{ json }}, '{{ path }}'){% endmacro %}
 
 
+{% macro json_path(keys) %}{{ return(adapter.dispatch('json_path')(keys)) }}{% endmacro %}
+{% macro duckdb__json_path(keys) %}${% for key in keys %}."{{ key }}"{% endfor %}{% endmacro %}
+
+
+{# The text at `path`, an expression, in what may not be JSON at all. #}
+{% macro json_at(text, path) %}{{ return(adapter.dispatch('json_at')(text, path)) }}{% endmacro %}
+{% macro duckdb__json_at(text, path) -%}
+    case when json_valid({{ text }}) then json_extract_string({{ text }}, {{ path }}) end
+{%- endmacro %}
+
+
 {% macro json_is_string(json, path) %}{{ return(adapter.dispatch('json_is_string')(json, path)) }}{% endmacro %}
 {% macro duckdb__json_is_string(json, path) %}json_type({{ json }}, '{{ path }}') = 'VARCHAR'{% endmacro %}
 
@@ -53,6 +64,9 @@
 {% macro duckdb__struct_of(fields) -%}
     struct_pack({% for name, value in fields.items() %}"{{ name }}" := {{ value }}{{ ', ' if not loop.last }}{% endfor %})
 {%- endmacro %}
+
+
+{% macro struct_from(columns) %}{{ struct_of(dict(zip(columns, columns))) }}{% endmacro %}
 
 
 {% macro list_size(list) %}{{ return(adapter.dispatch('list_size')(list)) }}{% endmacro %}
@@ -84,9 +98,31 @@
 {% macro duckdb__keep(list, name, condition) %}list_filter({{ list }}, lambda {{ name }}: {{ condition }}){% endmacro %}
 
 
-{# The element of `values` at the first place where `keys` has `key`. #}
-{% macro look_up(keys, values, key) %}{{ return(adapter.dispatch('look_up')(keys, values, key)) }}{% endmacro %}
-{% macro duckdb__look_up(keys, values, key) %}{{ values }}[list_position({{ keys }}, {{ key }})]{% endmacro %}
+{# The first position of `element` in a list, from 1. Null if it is not there. #}
+{% macro list_place(list, element) %}{{ return(adapter.dispatch('list_place')(list, element)) }}{% endmacro %}
+{% macro duckdb__list_place(list, element) %}list_position({{ list }}, {{ element }}){% endmacro %}
+
+
+{% macro list_element(list, place) %}{{ return(adapter.dispatch('list_element')(list, place)) }}{% endmacro %}
+{% macro duckdb__list_element(list, place) %}({{ list }})[{{ place }}]{% endmacro %}
+
+
+{% macro list_of(elements) %}{{ return(adapter.dispatch('list_of')(elements)) }}{% endmacro %}
+{% macro duckdb__list_of(elements) %}[{{ elements | join(', ') }}]{% endmacro %}
+
+
+{% macro list_sorted(list) %}{{ return(adapter.dispatch('list_sorted')(list)) }}{% endmacro %}
+{% macro duckdb__list_sorted(list) %}list_sort({{ list }}){% endmacro %}
+
+
+{# The whole numbers from `first` to `last`. #}
+{% macro list_between(first, last) %}{{ return(adapter.dispatch('list_between')(first, last)) }}{% endmacro %}
+{% macro duckdb__list_between(first, last) %}generate_series({{ first }}, {{ last }}){% endmacro %}
+
+
+{# A select-list item that gives one row for each element. #}
+{% macro unnest_each(list) %}{{ return(adapter.dispatch('unnest_each')(list)) }}{% endmacro %}
+{% macro duckdb__unnest_each(list) %}unnest({{ list }}){% endmacro %}
 
 
 {# An aggregate: the list of `value` over the rows where `condition` holds, sorted. #}

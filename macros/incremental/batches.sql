@@ -31,6 +31,17 @@
 {%- endmacro %}
 
 
+{# Those, and all the rows that were loaded in the same batch as one that is now judged again. #}
+{% macro new_or_changed_rows(relation, loaded_batch='batch_id') -%}
+    select * from {{ relation }} where {{ loaded_batch }} > {{ done_batch() }}
+    union all
+    select * from {{ relation }}
+    where
+        {{ loaded_batch }} <= {{ done_batch() }}
+        and {{ loaded_batch }} in (select loaded_batch from ({{ new_rows(ref('int_changes')) }}))
+{%- endmacro %}
+
+
 {# Whether a row's `key` columns are named by the new rows of `changes`. #}
 {% macro is_touched(key, changes) -%}
     ({{ key | join(', ') }}) in (select {{ key | join(', ') }} from {{ changes }} where batch_id > {{ done_batch() }})

@@ -7,7 +7,7 @@
 {# The fields read from a record, under the names that both record streams share. #}
 {% macro record_fields() -%}
     event_ts, tenant_id, agent_id, event_id, event_type, trace_id, session_id, model, status, error_message,
-    latency_ms, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reported_cost_usd, tool_calls
+    latency_ms, {{ token_columns() | join(', ') }}, reported_cost_usd, tool_calls
 {%- endmacro %}
 
 
@@ -24,18 +24,6 @@
                 + {{ lookup_key('trace_id, agent_id, event_ts') }} % 2147483648
     end as copy_key,
     case when reject_reason is null and trace_id is not null then {{ lookup_key('trace_id') }} end as trace_key
-{%- endmacro %}
-
-
-{# The records of `traces`, a query for trace keys, that would be kept if no other stream had reported their run. #}
-{% macro reported_runs(traces) -%}
-    select batch_id, record_id, source, trace_key, trace_id, agent_id, event_ts
-    from (select * from {{ searchable(ref('int_records')) }} where trace_key in ({{ traces }})) as records
-    where not has_filtered_status
-        and not {{ is_pruned('event_ts') }}
-        and record_id not in (
-            select record_id from {{ searchable(ref('int_duplicates')) }} where trace_key in ({{ traces }})
-        )
 {%- endmacro %}
 
 

@@ -37,6 +37,7 @@
     when problem is not null then problem
     when {{ lacks_shape }} then case
         when payload = 'null' then 'the record is a JSON null, as a Kafka tombstone becomes'
+        {%- if stream == 'otlp' %}{{ reject_other_trace_formats() }}{% endif %}
         when doc is null then 'the record is not valid JSON'
         when not {{ matches('payload', '(?s)\\s*\\{.*') }} then 'the record is not a JSON object'
         {%- for other, fields in {
@@ -70,7 +71,7 @@
 
 {% macro reject_bad_counts(fields) -%}
     {%- for field in fields %}
-    {{ reject_unreadable(field, field, 'count') }}
+    {{ reject_unreadable(field, 'given_' ~ field, 'count') }}
     {%- endfor %}
 {%- endmacro %}
 

@@ -62,6 +62,7 @@
     {{ each(entries, 'tool', struct_of({
         'name': to_text('tool.doc.name'),
         'ms': to_millis('tool.doc.ms'),
-        'is_error': "coalesce(lower(trim(tool.doc.error)) not in ('', 'false', '0', '{}', '[]'), false)",
+        'error_type': "case when lower(trim(tool.doc.error)) not in ('', 'false', '0', '{}', '[]') then "
+            ~ error_type(exception_in('tool.doc.error'), 'tool.doc.error') ~ ' end',
     })) }}
 {%- endmacro %}

@@ -37,6 +37,10 @@
 
 {% macro spark__json_text(json, path) %}get_json_object({{ json }}, '{{ path }}'){% endmacro %}
 
+{% macro spark__json_path(keys) %}${% for key in keys %}['{{ key }}']{% endfor %}{% endmacro %}
+
+{% macro spark__json_at(text, path) %}get_json_object({{ text }}, {{ path }}){% endmacro %}
+
 {% macro spark__json_is_string(json, path) -%}
     (schema_of_variant(try_variant_get(try_parse_json({{ json }}), '{{ path }}')) <=> 'STRING')
 {%- endmacro %}
@@ -61,9 +65,17 @@
     inline(transform({{ list }}, (e, i) -> named_struct('e', e, 'i', i + 1L))) as ({{ element }}, {{ position }})
 {%- endmacro %}
 
-{% macro spark__look_up(keys, values, key) -%}
-    get({{ values }}, cast(array_position({{ keys }}, {{ key }}) as int) - 1)
-{%- endmacro %}
+{% macro spark__list_place(list, element) %}nullif(cast(array_position({{ list }}, {{ element }}) as int), 0){% endmacro %}
+
+{% macro spark__list_element(list, place) %}get({{ list }}, {{ place }} - 1){% endmacro %}
+
+{% macro spark__list_of(elements) %}array({{ elements | join(', ') }}){% endmacro %}
+
+{% macro spark__list_sorted(list) %}sort_array({{ list }}){% endmacro %}
+
+{% macro spark__list_between(first, last) %}sequence({{ first }}, {{ last }}){% endmacro %}
+
+{% macro spark__unnest_each(list) %}explode({{ list }}){% endmacro %}
 
 {% macro spark__collect(value, condition) -%}
     sort_array(collect_list(case when {{ condition }} then {{ value }} end))
@@ -95,18 +107,17 @@
 
 
 {# Spark's recursion cannot join a step with itself, so each trace is climbed as one array. #}
-{% macro spark__nearest_values(nodes, columns) -%}
+{% macro spark__climb(nodes, steps) -%}
     {%- set start = {'node': 'low.node', 'above': 'low.parent', 'place': 'cast(array_position(tree.node, low.parent) as int)'} -%}
-    {%- set high = 'element_at(seen, low.place).' -%}
-    {%- set step = {'node': 'low.node', 'above': high ~ 'above', 'place': high ~ 'place'} -%}
-    {%- for column in columns -%}
-        {%- do start.update({column: 'low.' ~ column}) -%}
-        {%- do step.update({column: 'coalesce(low.' ~ column ~ ', ' ~ high ~ column ~ ')'}) -%}
+    {%- set step = {'node': 'low.node'} -%}
+    {%- for column, value in dict({'above': 'high.above', 'place': 'high.place'}, **steps).items() -%}
+        {%- do start.setdefault(column, 'low.' ~ column) -%}
+        {%- do step.update({column: value | replace('high.', 'element_at(seen, low.place).')}) -%}
     {%- endfor -%}
     select inline(aggregate(
         sequence(0, ceil(log2(size(tree)))),
         transform(tree, low -> {{ struct_of(start) }}),
         (seen, turn) -> transform(seen, low -> case when low.place is null then low else {{ struct_of(step) }} end)
     ))
-    from (select collect_list(struct(node, parent, {{ columns | join(', ') }})) as tree from {{ nodes }} group by trace_key)
+    from (select collect_list(struct(node, parent, {{ steps | join(', ') }})) as tree from {{ nodes }} group by trace_key)
 {%- endmacro %}

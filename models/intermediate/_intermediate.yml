@@ -12,11 +12,11 @@ models:
     columns:
       - {name: record_id, data_tests: [unique]}
   - name: int_cross_stream_duplicates
-    description: One row for each record whose trace and agent another stream reported first.
+    description: One row for each run whose trace and agent another stream reported first.
     columns:
-      - {name: record_id, data_tests: [unique]}
+      - {name: run_id, data_tests: [unique]}
   - name: int_record_outcomes
-    description: One row for each new record, as exactly one of kept, filtered, duplicate and rejected.
+    description: One row for each record of a new or changed batch, as exactly one of kept, filtered, duplicate and rejected.
   - name: int_priced_runs
     description: One row for each kept run, with its cost and its tool calls.
     columns:
@@ -33,7 +33,7 @@ models:
   - name: int_record_ages
     description: One row for each raw record, with the time by which `agentmart prune` judges it.
   - name: int_run_changes
-    description: One row for each run that a batch added or took back, with the keys of the marts that it affects.
+    description: One row for each run that a batch added or may have taken back, with the keys of the marts that it affects.
   - name: int_run_models
     description: One row for each run and each model that it used.
   - name: int_unpriced_days
@@ -46,27 +46,16 @@ models:
     description: One row for each window, rule and scope in breach of an error rate or latency rule.
     data_tests:
       - unique_key: {arguments: {columns: [window_start, rule_id, scope_tenant, scope_agent]}}
-  - name: int_otlp_traces
-    description: One row for each batch and each trace that it touched.
-    data_tests:
+  - name: int_changed_traces
+    description: One row for each batch and each trace that it gave new spans, or reported in a second stream.
+    data_tests: &one_for_each_trace
       - unique_key: {arguments: {columns: [batch_id, trace_key]}}
-  - name: int_otlp_spans
-    description: One row for each span, without resent copies, placed in its run and with what it inherits.
+  - name: int_affected_traces
+    description: Those, and the traces that may hold twins of their calls. All their runs are worked out again.
+    data_tests: *one_for_each_trace
+  - name: int_changes
+    description: >
+      One row for each record or span that a later batch has judged again, with the last such batch. Every correction
+      reaches the marts through this table: they drop what they hold under these keys, and take the new rows.
     data_tests:
-      - unique_key: {arguments: {columns: [trace_id, span_id]}}
-  - name: int_otlp_calls
-    description: One row for each model call in a touched trace, priced.
-  - name: int_otlp_runs
-    description: One row for each agent span, and one for each trace with calls that have no agent above them.
-    columns:
-      - {name: run_id, data_tests: [unique]}
-  - name: int_otlp_run_versions
-    description: One row for each version of a traced run that the marts have been given, with the keys it fell under.
-    data_tests:
-      - unique_key: {arguments: {columns: [batch_id, run_id]}}
-  - name: int_withdrawn_runs
-    description: One row for each batch and each earlier version of a run that it corrects or removes.
-    data_tests:
-      - unique_key: {arguments: {columns: [batch_id, run_id, window_start, event_date, tenant_id, session_id]}}
-  - name: int_recounted_batches
-    description: One row for each span that a batch added or judged again, with the batch in which it arrived.
+      - unique_key: {arguments: {columns: [source, loaded_batch, run_id, window_start, session_id]}}

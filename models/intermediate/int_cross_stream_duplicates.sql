@@ -1,59 +1,59 @@
-{{ config(materialized='incremental_batches', meta={'strategy': 'append'}) }}
+{{ config(
+    materialized='incremental_batches',
+    meta={
+        'strategy': 'replace', 'changes': 'int_affected_traces', 'key': ['trace_key'], 'trigger': 'int_affected_traces'
+    }
+) }}
 
-{% set streams = [ref('stg_agent_runs'), ref('stg_agent_traces'), ref('stg_otlp_spans')] %}
+{% set is_affected = is_touched(['trace_key'], ref('int_affected_traces')) %}
 
--- Traces that are new in one stream and known in another. A home with one stream searches nothing.
-with shared_traces as (
-    {% for stream in streams %}
-        select trace_key
-        from {{ searchable(stream) }}
-        where
-            trace_key in (
-                {% for other in streams if other != stream %}
-                    select trace_key from {{ other }} where batch_id > {{ done_batch() }}
-                    {{ 'union all' if not loop.last }}
-                {% endfor %}
-            )
-        {{ 'union all' if not loop.last }}
-    {% endfor %}
-),
-
-agent_spans as (
+-- The runs that would be kept if no other stream had reported them.
+with records as (
     select
-        *,
-        row_number() over (partition by trace_id, span_id order by record_id, span_place) as arrival
-    from {{ searchable(ref('stg_otlp_spans')) }}
-    where kind = 'agent' and trace_key in (select trace_key from shared_traces)
-),
-
--- A traced run with no agent span may yet get one, so it reports nothing here, and gives way to other streams.
-reports as (
-    {{ reported_runs('select trace_key from shared_traces') }}
-    union all
-    select
-        batch_id,
-        record_id,
-        'otlp' as source,
+        source,
         trace_key,
         trace_id,
-        name as agent_id,
-        started_at as event_ts
-    from agent_spans
-    where arrival = 1 and not {{ status_in('status', 'filtered_statuses') }} and not {{ is_pruned('started_at') }}
+        agent_id,
+        record_id,
+        record_id as run_id,
+        batch_id as loaded_batch,
+        event_ts
+    from {{ searchable(ref('int_records')) }}
+    where
+        {{ is_affected }} and not has_filtered_status and not {{ is_pruned('event_ts') }}
+        and record_id not in (select record_id from {{ searchable(ref('int_duplicates')) }} where {{ is_affected }})
+),
+
+reports as (
+    select * from records
+    union all
+    select
+        source,
+        trace_key,
+        trace_id,
+        agent_id,
+        record_id,
+        run_id,
+        null as loaded_batch,
+        event_ts
+    from ({{ new_rows(ref('int_traced_runs')) }})
+    where outcome = 'kept' and trace_key in (select trace_key from records)
 ),
 
 owned as (
     select
         *,
-        min_by(source, record_id) over (partition by trace_id, agent_id) as first_source,
-        min_by(event_ts, record_id) over (partition by trace_id, agent_id) as first_event_ts
+        first_value(source) over by_arrival as first_source,
+        first_value(event_ts) over by_arrival as first_event_ts
     from reports
+    window by_arrival as (partition by trace_id, agent_id order by record_id, run_id)
 )
 
 select
-    batch_id,
-    record_id,
+    {{ last_batch() }} as batch_id,
     trace_key,
+    run_id,
+    loaded_batch,
     first_event_ts
 from owned
-where batch_id > {{ done_batch() }} and source not in (first_source, 'otlp')
+where source <> first_source

@@ -1,34 +1,47 @@
 {{ config(
     materialized='incremental_batches',
     meta={
-        'strategy': 'revise', 'changes': 'int_withdrawn_runs', 'key': ['window_start', 'run_id'],
-        'uncompressed': ['trace_id']
+        'strategy': 'revise', 'changes': 'int_changes', 'key': ['window_start', 'run_id'],
+        'uncompressed': ['trace_id', 'event_id']
     }
 ) }}
 
--- depends_on: {{ ref('int_withdrawn_runs') }}
 {% set columns %}
-    batch_id, run_id, source, event_ts, tenant_id, agent_id, trace_id, session_id, model, provider, status, is_success,
-    error_message, latency_ms, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, tool_calls,
-    cost_usd, cache_savings_usd, priced_as, is_unpriced, window_start, event_date, loaded_at
+    run_id, parent_run_id, source, event_ts, tenant_id, agent_id, event_id, trace_id, session_id, model, provider, status,
+    is_success, error_type, error_message, latency_ms, {{ token_columns() | join(', ') }}, tool_calls,
+    cost_usd, cache_savings_usd, priced_as, unpriced_reason, window_start, event_date, loaded_at
 {% endset %}
 
 with kept as (
-    select * from {{ ref('int_record_outcomes') }}
-    where outcome = 'kept'
+    select
+        *,
+        -- One that called tools had called a model, whether it says so or not.
+        not is_success and {{ list_size('tool_calls') }} = 0 as failed_unbilled
+    from {{ ref('int_record_outcomes') }}
+    where
+        outcome = 'kept'
+        and (batch_id > {{ done_batch() }} or record_id in (select run_id from ({{ new_rows(ref('int_changes')) }})))
 ),
 
 priced as (
     select
         *,
         record_id as run_id,
-        cost_usd is null as is_unpriced,
+        cast(null as bigint) as parent_run_id,
+        case
+            when not is_success then {{ error_type(exception_in('error_message'), "concat_ws(' ', status, error_message)") }}
+        end as error_type,
         {{ window_start('event_ts') }} as window_start,
         {{ reporting_date('event_ts') }} as event_date
     from ({{ priced('kept') }})
 )
 
-select {{ columns }} from priced
+select
+    {{ last_batch() }} as batch_id,
+    {{ columns }}
+from priced
 union all
-select {{ columns }} from {{ ref('int_otlp_runs') }}
-where batch_id > {{ done_batch() }} and outcome = 'kept'
+select
+    batch_id,
+    {{ columns }}
+from {{ ref('int_kept_traced_runs') }}

@@ -6,7 +6,7 @@ with restated as (
         records.*,
         coalesce(restated.first_event_ts, records.event_ts) as first_event_ts
     from {{ ref('int_records') }} as records
-    left join {{ ref('int_cross_stream_duplicates') }} as restated on records.record_id = restated.record_id
+    left join {{ ref('int_cross_stream_duplicates') }} as restated on records.record_id = restated.run_id
 )
 
 select
@@ -24,11 +24,11 @@ union all
 -- An export goes only when every trace in it is old, so that no trace is left in part.
 select
     record_id,
-    max(case when reject_reason is null then trace_ended_at else loaded_at end) as dated_at
+    max(case when trace_key is not null then trace_ended_at else loaded_at end) as dated_at
 from (
     select
         *,
-        max(started_at) over (partition by trace_key) as trace_ended_at
+        max(coalesce(ended_at, started_at)) over (partition by trace_key) as trace_ended_at
     from {{ ref('stg_otlp_spans') }}
 )
 group by record_id

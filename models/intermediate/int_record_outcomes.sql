@@ -1,25 +1,25 @@
 {{ config(materialized='ephemeral') }}
 
 with records as (
-    {{ new_rows(ref('int_records')) }}
+    {{ new_or_changed_rows(ref('int_records')) }}
 ),
 
 copies as (
-    {{ new_rows(ref('int_duplicates')) }}
+    {{ new_or_changed_rows(ref('int_duplicates')) }}
 ),
 
 restated as (
-    {{ new_rows(ref('int_cross_stream_duplicates')) }}
+    {{ new_or_changed_rows(ref('int_cross_stream_duplicates'), 'loaded_batch') }}
 )
 
 select
     records.*,
     case
         when records.reject_reason is not null or copies.is_conflict then 'rejected'
-        when copies.record_id is not null or restated.record_id is not null then 'duplicate'
+        when copies.record_id is not null or restated.run_id is not null then 'duplicate'
         when records.has_filtered_status or {{ is_pruned('records.event_ts') }} then 'filtered'
         else 'kept'
     end as outcome
 from records
 left join copies on records.record_id = copies.record_id
-left join restated on records.record_id = restated.record_id
+left join restated on records.record_id = restated.run_id

@@ -1,12 +1,11 @@
 {{ config(materialized='incremental_batches', meta={'strategy': 'view'}) }}
 
-{% for runs in [ref('agent_runs'), ref('int_withdrawn_runs')] %}
+{% for runs in [ref('agent_runs'), ref('int_changes')] %}
     select
         batch_id,
         window_start,
         event_date,
         event_date as cost_date,
-        tenant_id,
         session_id
     from {{ runs }}
     {{ 'union all' if not loop.last }}

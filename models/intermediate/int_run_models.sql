@@ -1,10 +1,7 @@
 {{ config(materialized='incremental_batches', meta={'strategy': 'view'}) }}
 
 {% set of_run = 'event_ts, window_start, event_date, tenant_id, agent_id, is_success, latency_ms' %}
-{% set of_model %}
-    provider, model, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
-    cost_usd, cache_savings_usd, is_unpriced
-{% endset %}
+{% set of_model = ['provider', 'model', 'cost_usd', 'cache_savings_usd', 'unpriced_reason'] + token_columns() %}
 
 with shares as (
     select
@@ -18,25 +15,19 @@ with shares as (
     group by window_start, event_date, run_id, provider, model
 ),
 
-traced as (
+-- A run with no model calls, as every run record is, has its own row.
+split as (
     select
-        run_id,
-        {{ of_run }}
-    from {{ ref('agent_runs') }}
-    where source = 'otlp'
+        runs.{{ of_run | replace(', ', ', runs.') }},
+        {% for column in of_model %}
+            case when shares.run_id is null then runs.{{ column }} else shares.{{ column }} end as {{ column }}
+            {{- ',' if not loop.last }}
+        {% endfor %}
+    from {{ ref('agent_runs') }} as runs
+    left join shares using (window_start, event_date, run_id)
 )
 
 select
-    {{ of_run }},
-    {{ of_model }}
-from {{ ref('agent_runs') }}
-where source <> 'otlp'
-
-union all
-
--- A run with no model call keeps a row, with no model and no cost.
-select
-    {{ of_run }},
-    {{ of_model | replace('is_unpriced', 'coalesce(is_unpriced, true) as is_unpriced') }}
-from traced
-left join shares using (window_start, event_date, run_id)
+    *,
+    unpriced_reason is not null as is_unpriced
+from split

@@ -1,7 +1,7 @@
 {{ config(materialized='incremental_batches', meta={'strategy': 'upsert', 'key': ['window_start']}) }}
 
 with withdrawn as (
-    select distinct window_start from {{ ref('int_withdrawn_runs') }}
+    select distinct window_start from {{ ref('int_changes') }}
     where batch_id > {{ done_batch() }}
 ),
 

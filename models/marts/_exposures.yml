@@ -18,4 +18,5 @@ exposures:
       - ref('unpriced_models')
       - ref('alerts')
       - ref('model_calls')
+      - ref('unread_fields')
       - ref('settings')

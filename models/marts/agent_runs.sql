@@ -1,12 +1,12 @@
 {{ config(
     materialized='incremental_batches',
     meta={
-        'strategy': 'derive', 'changes': 'int_withdrawn_runs', 'key': ['window_start', 'run_id'],
+        'strategy': 'derive', 'changes': 'int_changes', 'key': ['window_start', 'run_id'],
         'publish': true, 'core': true
     }
 ) }}
 
--- depends_on: {{ ref('int_withdrawn_runs') }}
+-- depends_on: {{ ref('int_changes') }}
 select
     run_id,
     source,
@@ -26,12 +26,17 @@ select
     {{ list_size('tool_calls') }} as tool_call_count,
     cost_usd,
     priced_as,
-    is_unpriced,
+    unpriced_reason is not null as is_unpriced,
     cache_read_tokens,
     cache_write_tokens,
     cache_savings_usd,
     window_start,
     event_date,
     loaded_at,
+    reasoning_tokens,
+    unpriced_reason,
+    error_type,
+    event_id,
+    parent_run_id,
     batch_id
 from {{ ref('int_priced_runs') }}

@@ -82,6 +82,21 @@ models:
       - name: loaded_at
         data_type: timestamp
         description: '{{ doc("loaded_at") }}'
+      - name: reasoning_tokens
+        data_type: bigint
+        description: '{{ doc("reasoning_tokens") }}'
+      - name: unpriced_reason
+        data_type: string
+        description: '{{ doc("unpriced_reason") }}'
+      - name: error_type
+        data_type: string
+        description: '{{ doc("error_type") }}'
+      - name: event_id
+        data_type: string
+        description: The producer's id for the record.
+      - name: parent_run_id
+        data_type: bigint
+        description: For a traced sub-agent, the run that called it.
       - name: batch_id
         data_type: bigint
         description: '{{ doc("batch_id") }}'

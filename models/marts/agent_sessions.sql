@@ -1,6 +1,6 @@
 {{ config(
     materialized='incremental_batches',
-    meta={'strategy': 'replace', 'changes': 'int_run_changes', 'key': ['tenant_id', 'session_id'], 'publish': true}
+    meta={'strategy': 'replace', 'changes': 'int_run_changes', 'key': ['session_id'], 'publish': true}
 ) }}
 
 select
@@ -10,5 +10,5 @@ select
     max(event_ts) as session_end,
     {{ usage_metrics() }}
 from {{ ref('agent_runs') }}
-where session_id is not null and {{ is_touched(['tenant_id', 'session_id'], ref('int_run_changes')) }}
+where session_id is not null and {{ is_touched(['session_id'], ref('int_run_changes')) }}
 group by tenant_id, session_id

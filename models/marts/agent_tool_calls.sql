@@ -1,12 +1,12 @@
 {{ config(
     materialized='incremental_batches',
     meta={
-        'strategy': 'derive', 'changes': 'int_withdrawn_runs', 'key': ['window_start', 'run_id'],
+        'strategy': 'derive', 'changes': 'int_changes', 'key': ['window_start', 'run_id'],
         'publish': true, 'core': true
     }
 ) }}
 
--- depends_on: {{ ref('int_withdrawn_runs') }}
+-- depends_on: {{ ref('int_changes') }}
 with runs as (
     select
         *,
@@ -35,9 +35,10 @@ select
     run_id,
     tenant_id,
     tool_index,
-    tool.is_error,
+    tool.error_type is not null as is_error,
     {{ from_units(whole_quotient('cost_units + tool_call_count - tool_index', 'tool_call_count')) }}
         as allocated_cost_usd,
     window_start,
+    tool.error_type,
     batch_id
 from calls

@@ -59,6 +59,9 @@ models:
       - name: window_start
         data_type: timestamp
         description: '{{ doc("window_start") }}'
+      - name: error_type
+        data_type: string
+        description: '{{ doc("error_type") }}'
       - name: batch_id
         data_type: bigint
         description: '{{ doc("batch_id") }}'

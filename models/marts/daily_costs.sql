@@ -16,7 +16,8 @@ select
     {{ token_total('cache_write_tokens') }} as cache_write_tokens,
     {{ dollar_total('cache_savings_usd') }} as cache_savings_usd,
     {{ dollar_total('case when not is_success then cost_usd when cost_usd is not null then 0 end') }}
-        as failed_cost_usd
+        as failed_cost_usd,
+    {{ token_total('reasoning_tokens') }} as reasoning_tokens
 from {{ ref('int_run_models') }}
 where {{ is_touched(['event_date'], ref('int_run_changes')) }}
 group by event_date, tenant_id, agent_id, provider, model

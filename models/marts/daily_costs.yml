@@ -60,3 +60,6 @@ models:
       - name: failed_cost_usd
         data_type: decimal(38, 12)
         description: The part of total_cost_usd spent on runs that did not succeed.
+      - name: reasoning_tokens
+        data_type: bigint
+        description: '{{ doc("reasoning_tokens") }}'

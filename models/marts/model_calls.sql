@@ -1,34 +1,42 @@
 {{ config(
     materialized='incremental_batches',
     meta={
-        'strategy': 'revise', 'changes': 'int_withdrawn_runs', 'key': ['window_start', 'run_id'],
+        'strategy': 'revise', 'changes': 'int_changes', 'key': ['window_start', 'run_id'],
         'publish': true, 'needs_stream': 'otlp'
     }
 ) }}
 
--- depends_on: {{ ref('int_withdrawn_runs') }}
+-- depends_on: {{ ref('int_changes') }}
+with calls as (
+    select
+        *,
+        {{ unnest_each('model_calls') }} as call
+    from {{ ref('int_kept_traced_runs') }}
+)
+
 select
-    calls.event_ts,
-    runs.tenant_id,
-    runs.agent_id,
-    calls.run_id,
-    calls.trace_id,
-    calls.span_id,
-    runs.session_id,
-    calls.model,
-    coalesce(calls.provider, calls.reported_provider) as provider,
-    calls.is_error,
-    {{ millis_between('calls.started_at', 'calls.ended_at') }} as latency_ms,
-    calls.input_tokens,
-    calls.output_tokens,
-    calls.cache_read_tokens,
-    calls.cache_write_tokens,
-    calls.cost_usd,
-    calls.cache_savings_usd,
-    calls.priced_as,
-    runs.window_start,
-    runs.event_date,
-    runs.batch_id
-from {{ ref('int_otlp_calls') }} as calls
-inner join {{ ref('int_otlp_runs') }} as runs on calls.run_id = runs.run_id
-where runs.batch_id > {{ done_batch() }} and runs.outcome = 'kept'
+    call.event_ts,
+    tenant_id,
+    agent_id,
+    run_id,
+    trace_id,
+    call.span_id,
+    session_id,
+    call.model,
+    call.provider,
+    call.error_type is not null as is_error,
+    call.ms as latency_ms,
+    call.input_tokens,
+    call.output_tokens,
+    call.cache_read_tokens,
+    call.cache_write_tokens,
+    call.cost_usd,
+    call.cache_savings_usd,
+    call.priced_as,
+    window_start,
+    event_date,
+    call.reasoning_tokens,
+    call.unpriced_reason,
+    call.error_type,
+    batch_id
+from calls

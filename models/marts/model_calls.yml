@@ -72,6 +72,15 @@ models:
       - name: event_date
         data_type: date
         description: The day of the call's run, in the reporting time zone.
+      - name: reasoning_tokens
+        data_type: bigint
+        description: '{{ doc("reasoning_tokens") }}'
+      - name: unpriced_reason
+        data_type: string
+        description: '{{ doc("unpriced_reason") }}'
+      - name: error_type
+        data_type: string
+        description: '{{ doc("error_type") }}'
       - name: batch_id
         data_type: bigint
         description: '{{ doc("batch_id") }}'

@@ -1,76 +1,56 @@
 {{ config(
     materialized='incremental_batches',
-    meta={'strategy': 'revise', 'changes': 'int_recounted_batches', 'key': ['source', 'loaded_batch'], 'publish': true}
+    meta={'strategy': 'revise', 'changes': 'int_changes', 'key': ['loaded_batch'], 'publish': true}
 ) }}
 
-with records as (
-    select
-        source,
-        batch_id as loaded_batch,
-        loaded_at,
-        count(*) as loaded,
-        {{ count_where("outcome = 'kept'") }} as kept,
-        {{ count_where("outcome = 'filtered'") }} as filtered,
-        {{ count_where("outcome = 'rejected'") }} as rejected,
-        batch_id
-    from {{ ref('int_record_outcomes') }}
-    group by source, batch_id, loaded_at
-),
-
-recounted as (
-    select distinct loaded_batch from {{ ref('int_recounted_batches') }}
-    where batch_id > {{ done_batch() }}
-),
-
-spans_loaded as (
-    select
-        batch_id as loaded_batch,
-        loaded_at,
-        count(*) as loaded,
-        count(reject_reason) as rejected
-    from {{ ref('stg_otlp_spans') }}
-    where batch_id in (select loaded_batch from recounted)
-    group by batch_id, loaded_at
-),
-
-spans as (
-    select * from {{ ref('int_otlp_spans') }}
-    where loaded_batch in (select loaded_batch from recounted)
+with spans as (
+    {{ new_or_changed_rows(ref('int_spans'), 'loaded_batch') }}
 ),
 
 runs as (
-    select * from {{ ref('int_otlp_runs') }}
+    select
+        run_id,
+        case
+            when run_id in (select run_id from {{ ref('int_cross_stream_duplicates') }} where loaded_batch is null)
+                then 'duplicate'
+            else outcome
+        end as outcome
+    from {{ ref('int_traced_runs') }}
     where run_id in (select run_id from spans)
 ),
 
--- A span shares the outcome of its run. One that is part of no run is filtered.
-spans_judged as (
+-- A span shares the outcome of its run. One that is part of no run is filtered, and one that is not placed is a copy.
+outcomes as (
     select
-        spans.loaded_batch,
-        {{ count_where("runs.outcome = 'kept'") }} as kept,
-        {{ count_where("coalesce(runs.outcome, 'filtered') = 'filtered'") }} as filtered
-    from spans
-    left join runs on spans.run_id = runs.run_id
-    group by spans.loaded_batch
-),
-
-counted as (
-    select * from records
+        source,
+        batch_id,
+        loaded_at,
+        outcome
+    from {{ ref('int_record_outcomes') }}
     union all
     select
         'otlp' as source,
-        spans_loaded.loaded_batch,
-        spans_loaded.loaded_at,
-        spans_loaded.loaded,
-        coalesce(spans_judged.kept, 0) as kept,
-        coalesce(spans_judged.filtered, 0) as filtered,
-        spans_loaded.rejected,
-        {{ last_batch() }} as batch_id
-    from spans_loaded
-    left join spans_judged on spans_loaded.loaded_batch = spans_judged.loaded_batch
+        staged.batch_id,
+        staged.loaded_at,
+        case
+            when staged.reject_reason is not null then 'rejected'
+            when spans.node is null then 'duplicate'
+            else coalesce(runs.outcome, 'filtered')
+        end as outcome
+    from ({{ new_or_changed_rows(ref('stg_otlp_spans')) }}) as staged
+    left join spans using (record_id, span_place)
+    left join runs on spans.run_id = runs.run_id
 )
 
 select
-    *,
-    loaded - kept - filtered - rejected as duplicates
-from counted
+    source,
+    batch_id as loaded_batch,
+    loaded_at,
+    count(*) as loaded,
+    {{ count_where("outcome = 'kept'") }} as kept,
+    {{ count_where("outcome = 'filtered'") }} as filtered,
+    {{ count_where("outcome = 'duplicate'") }} as duplicates,
+    {{ count_where("outcome = 'rejected'") }} as rejected,
+    {{ last_batch() }} as batch_id
+from outcomes
+group by source, outcomes.batch_id, loaded_at

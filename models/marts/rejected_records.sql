@@ -10,7 +10,7 @@ select
     cast(null as bigint) as span_place,
     batch_id
 from {{ ref('int_record_outcomes') }}
-where outcome = 'rejected'
+where batch_id > {{ done_batch() }} and outcome = 'rejected'
 
 union all
 

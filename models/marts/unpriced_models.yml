@@ -22,3 +22,6 @@ models:
       - name: total_tokens
         data_type: bigint
         description: '{{ doc("total_tokens") }}'
+      - name: unpriced_reason
+        data_type: string
+        description: '{{ doc("unpriced_reason") }}'

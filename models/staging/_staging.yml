@@ -8,6 +8,12 @@ models:
     columns: *record_key
   - name: stg_retention
     description: One row for each prune, with its cutoff.
+  - name: stg_span_conventions
+    description: One row for each place where an emitter keeps a field of a span. The lowest rank with a value wins.
+    columns:
+      - {name: rank, data_tests: [unique]}
+  - name: stg_otlp_attributes
+    description: One row for each new span, with the text that the conventions find for each field.
   - name: stg_otlp_spans
     description: One row for each span of the otlp stream, and one for each record that has none. It holds no prompts.
     data_tests:

@@ -4,7 +4,7 @@
 ) }}
 
 {% set text_fields = ['agent', 'trace_id', 'model', 'status', 'event_id', 'tenant_id', 'session_id', 'error_message'] %}
-{% set count_fields = ['input_tokens', 'output_tokens', 'cache_read_tokens', 'cache_write_tokens'] %}
+{% set count_fields = token_columns() + ['total_tokens'] %}
 {% set other_fields = ['ts', 'latency_ms', 'cost_usd'] %}
 
 with records as (
@@ -32,10 +32,11 @@ typed as (
         upper({{ to_text('doc.status') }}) as status,
         {{ to_text('doc.error_message') }} as error_message,
         {{ to_millis('doc.latency_ms') }} as latency_ms,
-        {{ to_count('doc.input_tokens') }} as input_tokens,
-        {{ to_count('doc.output_tokens') }} as output_tokens,
-        {{ to_count('doc.cache_read_tokens') }} as cache_read_tokens,
-        {{ to_count('doc.cache_write_tokens') }} as cache_write_tokens,
+        {% for count in count_fields %}
+            {{ to_count('doc.' ~ count) }} as given_{{ count }},
+        {% endfor %}
+        {{ setting('cache_tokens_are_additional') | lower }} as input_omits_cache,
+        false as output_omits_reasoning,
         {{ to_dollars('doc.cost_usd') }} as reported_cost_usd,
         {{ tool_entries('doc.tool_calls') }} as tools
     from parsed
@@ -57,4 +58,4 @@ checked as (
     from typed
 )
 
-select {{ staged_columns() }} from checked
+select {{ staged_columns() }} from ({{ whole_usage('checked') }})

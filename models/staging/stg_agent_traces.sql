@@ -33,10 +33,13 @@ typed as (
         upper({{ to_text('doc.action') }}) as status,
         {{ to_text('doc.error_message') }} as error_message,
         {{ to_millis('doc.latency_ms') }} as latency_ms,
-        {{ to_count('doc.tokens_input') }} as input_tokens,
-        {{ to_count('doc.tokens_output') }} as output_tokens,
-        cast(null as bigint) as cache_read_tokens,
-        cast(null as bigint) as cache_write_tokens,
+        {{ to_count('doc.tokens_input') }} as given_input_tokens,
+        {{ to_count('doc.tokens_output') }} as given_output_tokens,
+        {% for count in ['cache_read_tokens', 'cache_write_tokens', 'reasoning_tokens', 'total_tokens'] %}
+            cast(null as bigint) as given_{{ count }},
+        {% endfor %}
+        false as input_omits_cache,
+        false as output_omits_reasoning,
         {{ to_dollars('doc.cost_usd') }} as reported_cost_usd,
         {{ tool_entries('doc.tools_used') }} as tools
     from parsed
@@ -52,8 +55,8 @@ checked as (
             when agent_id is null then 'agent_id is missing'
             when status is null then 'action is missing'
             {{ reject_not_text(text_fields) }}
-            {{ reject_unreadable('tokens_input', 'input_tokens', 'count') }}
-            {{ reject_unreadable('tokens_output', 'output_tokens', 'count') }}
+            {{ reject_unreadable('tokens_input', 'given_input_tokens', 'count') }}
+            {{ reject_unreadable('tokens_output', 'given_output_tokens', 'count') }}
             {{ reject_unreadable('latency_ms', 'latency_ms', 'millis') }}
             {{ reject_unreadable('cost_usd', 'reported_cost_usd', 'dollars') }}
             {{ reject_bad_tool_calls('tools_used', 'tools') }}
@@ -61,4 +64,4 @@ checked as (
     from typed
 )
 
-select {{ staged_columns() }} from checked
+select {{ staged_columns() }} from ({{ whole_usage('checked') }})

@@ -1,103 +1,33 @@
 {{ config(materialized='incremental_batches', meta={'strategy': 'append', 'lookup_keys': ['trace_key']}) }}
 
-{% set meanings = span_attributes() %}
-{% set of_resource = {'service': ['service.name'], 'tenant': meanings.tenant, 'status': meanings.status} %}
-{% set count_fields = ['input_tokens', 'output_tokens', 'cache_read_tokens', 'cache_write_tokens'] %}
-{% set resources = 'coalesce(doc.resourceSpans, doc.batches, doc.trace.resourceSpans)' %}
-{% set resource = struct_of({'about': attribute_list('r.resource.attributes', of_resource), 'spans': spans_of('r')}) %}
+{% set counts = token_columns() + ['total_tokens', 'cache_write_5m_tokens', 'cache_write_1h_tokens'] %}
 
-with records as (
-    {{ new_records(source('raw', 'otlp')) }}
-),
-
-parsed as (
-    select
-        *,
-        {{ json_parse('payload', otlp_shape()) }} as doc
-    from records
-),
-
-exports as (
-    select
-        *,
-        {{ keep(each(resources, 'r', resource), 'r', list_size('r.spans') ~ ' > 0') }} as resources
-    from parsed
-),
-
--- A record with no spans keeps one row, to carry its reason.
-resources as (
-    select
-        batch_id,
-        record_id,
-        loaded_at,
-        file,
-        line,
-        case
-            {{ reject_malformed('otlp', list_size(or_empty('resources')) ~ ' = 0', 'resourceSpans has no spans') }}
-        end as record_problem,
-        {{ unnest_numbered(or_one_null('resources'), 'resource', 'resource_index') }}
-    from exports
-),
-
-described as (
-    select
-        *,
-        {{ attribute_struct('resource.about', of_resource) }} as origin,
-        {{ or_one_null('resource.spans') }} as span_list
-    from resources
-),
-
-spans as (
-    select
-        batch_id,
-        record_id,
-        loaded_at,
-        file,
-        line,
-        record_problem,
-        resource_index,
-        origin,
-        {{ unnest_numbered('span_list', 'span', 'span_index') }}
-    from described
-),
-
-narrowed as (
-    select
-        *,
-        {{ attribute_list('span.attributes', meanings) }} as attributes
-    from spans
-),
-
-named as (
-    select
-        *,
-        {{ attribute_struct('attributes', meanings) }} as doc
-    from narrowed
-),
-
-typed as (
+with typed as (
     select
         *,
         {{ to_hex_id('span.traceId') }} as trace_id,
         {{ to_hex_id('span.spanId') }} as span_id,
         {{ to_hex_id('span.parentSpanId') }} as parent_span_id,
         {{ to_time('span.startTimeUnixNano') }} as started_at,
-        {{ to_time('span.endTimeUnixNano') }} as ended_at,
-        {{ to_count('doc.input_tokens') }} as input_tokens,
-        {{ to_count('doc.output_tokens') }} as output_tokens,
-        {{ to_count('doc.cache_read_tokens') }} as cache_read_tokens,
-        {{ to_count('doc.cache_write_tokens') }} as cache_write_tokens,
-        {{ to_dollars('doc.cost') }} as reported_cost_usd,
+        {{ to_time('span.endTimeUnixNano') }} as given_end,
+        {% for count in counts %}
+            {{ to_count('doc.' ~ count) }} as read_{{ count }},
+        {% endfor %}
+        {{ to_dollars('doc.cost') }} as read_cost,
+        coalesce({{ to_text('resource.service') }}, 'unknown_service') as service,
+        lower({{ to_text('doc.response_model') }}) as response_model,
+        lower(coalesce({{ to_text('doc.response_model') }}, {{ to_text('doc.model') }})) as model,
+        lower({{ to_text('doc.provider') }}) as given_provider,
+        {{ to_text('doc.call_id') }} as call_id,
+        {{ to_text('doc.agent') }} as given_agent,
         case
-            when lower(doc.operation) = 'invoke_agent' or lower(doc.span_kind) = 'agent' then 'agent'
-            when lower(doc.operation) = 'execute_tool' or lower(doc.span_kind) = 'tool' then 'tool'
-            when
-                lower(doc.operation) in ('chat', 'text_completion', 'generate_content', 'embeddings')
-                or lower(doc.span_kind) in ('llm', 'embedding')
-                or coalesce(doc.request_type, doc.input_tokens, doc.output_tokens, doc.cost) is not null
-                then 'model'
-        end as kind
-    from named
+            when doc.kind is not null then doc.kind
+            when coalesce(doc.input_tokens, doc.output_tokens, doc.cost) is not null then 'model'
+        end as kind,
+        coalesce(upper(span.status.code) in ('2', 'ERROR', 'STATUS_CODE_ERROR'), false)
+        or doc.failed is not null as has_error,
+        coalesce({{ to_text('span.status.message') }}, doc.error_message) as given_message
+    from {{ ref('stg_otlp_attributes') }}
 ),
 
 checked as (
@@ -109,42 +39,102 @@ checked as (
             when span_id is null then 'spanId is missing'
             when {{ is_out_of_range('started_at') }} then 'startTimeUnixNano is not {{ expected("time") }}'
             -- Protobuf writes 0 for a time that is not set.
-            {{ reject_unreadable('endTimeUnixNano', 'ended_at', 'time', "nullif(span.endTimeUnixNano, '0')") }}
-            {{ reject_bad_counts(count_fields) }}
-            {{ reject_unreadable('cost', 'reported_cost_usd', 'dollars') }}
-        end as reject_reason
+            {{ reject_unreadable('endTimeUnixNano', 'given_end', 'time', "nullif(span.endTimeUnixNano, '0')") }}
+        end as span_problem,
+        case
+            {% for count in counts %}
+                {{ reject_unreadable(count, 'read_' ~ count, 'count') }}
+            {% endfor %}
+            {{ reject_unreadable('cost', 'read_cost', 'dollars') }}
+        end as usage_problem,
+        case
+            when kind is not null and (kind <> 'model' or given_agent is not null) then {{ bare_name(
+                'coalesce(doc.title, ' ~ unless_prose(to_text('span.name')) ~ ')'
+            ) }}
+        end as title,
+        case
+            when has_error
+                then coalesce(
+                    {{ type_name('doc.error_type') }},
+                    {{ type_name('doc.exception') }},
+                    {{ exception_in('given_message') }}
+                )
+        end as error_name
     from typed
+),
+
+-- A span whose usage is rejected keeps its place in the trace, so that its run's cost shows as incomplete.
+reported as (
+    select
+        *,
+        {% for count in counts if 'cache_write' not in count %}
+            case when usage_problem is null then read_{{ count }} end as given_{{ count }},
+        {% endfor %}
+        case
+            when usage_problem is null
+                then greatest(
+                    read_cache_write_tokens,
+                    read_cache_write_5m_tokens + read_cache_write_1h_tokens,
+                    read_cache_write_5m_tokens,
+                    read_cache_write_1h_tokens
+                )
+        end as given_cache_write_tokens,
+        coalesce(
+            doc.input_omits_cache = 'yes',
+            {{ setting('cache_tokens_are_additional') | lower }} and not {{ is_known_scope('scope') }}
+        ) as input_omits_cache,
+        doc.output_omits_reasoning is not null as output_omits_reasoning,
+        has_error and not {{ is_control_flow('error_name') }} as is_error,
+        {{ unless_generic('given_agent') }} as agent,
+        case
+            when kind = 'tool' then coalesce({{ to_text('doc.tool') }}, nullif(title, ''), 'unknown')
+            when kind = 'agent'
+                then coalesce(
+                    {{ unless_generic('given_agent') }},
+                    {{ unless_generic(to_text('doc.agent_id')) }},
+                    case when lower(title) is distinct from lower(doc.model) then {{ unless_generic('title') }} end
+                )
+            when kind <> 'model' then {{ unless_generic('title') }}
+        end as name
+    from checked
 )
 
 select
     batch_id,
     record_id,
-    cast(resource_index as bigint) * 100000000 + span_index as span_place,
+    span_place,
     loaded_at,
     file,
     line,
-    reject_reason,
-    case when reject_reason is null then {{ lookup_key('trace_id') }} end as trace_key,
+    coalesce(span_problem, usage_problem) as reject_reason,
+    case when span_problem is null then {{ lookup_key('trace_id') }} end as trace_key,
+    {{ stable_number("trace_id || '/' || span_id") }} as node,
     trace_id,
     span_id,
     parent_span_id,
     kind,
-    case kind
-        when 'agent' then coalesce(doc.agent, {{ to_text('span.name') }}, 'unknown')
-        when 'tool' then coalesce(doc.tool, {{ to_text('span.name') }}, 'unknown')
-    end as name,
-    coalesce(origin.service, 'unknown_service') as service,
+    name,
+    agent,
+    doc.graph_step,
+    service,
+    scope,
     started_at,
-    case when ended_at >= started_at then ended_at end as ended_at,
-    coalesce(upper(span.status.code) in ('2', 'ERROR', 'STATUS_CODE_ERROR'), false)
-    or doc.error_type is not null as is_error,
-    coalesce({{ to_text('span.status.message') }}, doc.error_type) as error_message,
-    doc.tenant as tenant_id,
-    origin.tenant as resource_tenant_id,
-    doc.session as session_id,
-    upper(coalesce(doc.status, origin.status)) as status,
-    lower(doc.model) as model,
-    lower(doc.provider) as reported_provider,
-    {{ count_fields | join(', ') }},
-    reported_cost_usd
-from checked
+    case when given_end >= started_at then given_end end as ended_at,
+    is_error,
+    case
+        when is_error then {{ error_type('error_name', "concat_ws(' ', 'code ' || doc.http_status, given_message)") }}
+    end as error_type,
+    case when is_error then coalesce(given_message, doc.error_type) end as error_message,
+    {{ to_text('doc.tenant') }} as tenant_id,
+    {{ to_text('resource.tenant') }} as resource_tenant_id,
+    {{ to_text('coalesce(doc.session, doc.thread, resource.session)') }} as session_id,
+    upper({{ to_text('coalesce(doc.status, resource.status)') }}) as status,
+    model,
+    response_model,
+    {{ unless_framework('given_provider') }} as reported_provider,
+    {{ token_columns() | join(', ') }},
+    case when usage_problem is null then read_cost end as reported_cost_usd,
+    call_id,
+    {{ twin_keys() }},
+    unread_keys
+from ({{ whole_usage('reported') }})

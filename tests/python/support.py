@@ -96,6 +96,12 @@ def core_cycle(site):
         pipeline.update(core_only=True)
 
 
+def marts_of(site):
+    """Every published row, but for what tells when it was loaded."""
+    names = set(site.column("show tables")) - {"record_counts", "unread_fields"}
+    return {name: site.rows(f"select columns(lambda c: c <> 'loaded_at') from {name} order by all") for name in names}
+
+
 def dbt_succeeded(result):
     assert result.returncode == 0, result.stdout + result.stderr
     assert "WARNING" not in result.stdout, result.stdout

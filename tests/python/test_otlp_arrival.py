@@ -8,12 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spans import export, random_traces
-from support import core_cycle
-
-
-def marts_of(site):
-    names = set(site.column("show tables")) - {"record_counts"}
-    return {name: site.rows(f"select columns(lambda c: c <> 'loaded_at') from {name} order by all") for name in names}
+from support import core_cycle, marts_of
 
 
 @pytest.mark.usefixtures("tiny_key_files")

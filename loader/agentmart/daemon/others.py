@@ -62,5 +62,5 @@ class Others:
         self._reported = scalar(con, "select batch_id from state.models where name = 'record_counts'")
         if summary.records["loaded"]:
             log.info("%s", summary, extra={"fields": summary.records})
-        for cause in summary.causes:
-            log.warning("%s", cause)
+        for warning in (*summary.causes, *summary.unread):
+            log.warning("%s", warning)

@@ -69,7 +69,16 @@ class KeyIndex:
         new = [batch for batch in self._unindexed if batch > done_batch]
         if not self._files or done_batch < self._last_batch or sum(map(self._unindexed.__getitem__, new)) > BULK_ROWS:
             return 0
-        keys = self._keys(done_batch + 1, max(new, default=0))
+        return self._first_with(self._keys(done_batch + 1, max(new, default=0)))
+
+    def first_holding(self, done_batch: int, columns: dict[str, str]) -> int:
+        """No batch before this one has a key that the new rows of these models name."""
+        new = " union all ".join(
+            f"select {key} from {model} where batch_id > {done_batch}" for model, key in columns.items()
+        )
+        return self._first_with(self._sorted(new)) if self._files else 0
+
+    def _first_with(self, keys: Keys) -> int:
         return next((file.first_batch for file in self._files if file.has_any(keys)), self._last_batch + 1)
 
     def update(self) -> None:
@@ -124,4 +133,7 @@ class KeyIndex:
             for model, columns in self._columns.items()
             for column in columns
         )
-        return np.sort(self._con.execute(f"from ({keys}) where key is not null").fetchnumpy()["key"])
+        return self._sorted(keys)
+
+    def _sorted(self, query: str) -> Keys:
+        return np.sort(self._con.execute(f"from ({query}) as keys (key) where key is not null").fetchnumpy()["key"])

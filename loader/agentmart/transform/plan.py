@@ -18,7 +18,7 @@ from agentmart.warehouse import last_batches, transaction
 
 OURS = "incremental_batches"
 # Raise this when a stored plan's fields change. dbt then makes the plan again.
-_LAYOUT = 2
+_LAYOUT = 3
 
 
 @dataclass
@@ -27,8 +27,10 @@ class Step:
     statements: list[str]
     streams: list[str]  # The step has nothing to do until one of these has new records.
     needs_stream: str | None  # Nor while this one has never had any.
+    trigger: str | None  # Nor unless this model has new rows.
     is_core: bool
     lookup_keys: list[str]  # The columns by which later steps search this one's history.
+    search_keys: dict[str, str]  # Models that it reads, each with a column of more keys to search for.
 
 
 @dataclass
@@ -67,14 +69,17 @@ def make(con: Connection, fingerprint: str, nodes: dict[str, dict[str, Any]]) ->
     for id_ in order:
         lineage[id_] = {id_}.union(*(lineage.get(parent, {parent}) for parent in graph[id_]))
     core = set().union(*(lineage[id_] for id_ in order if nodes[id_]["meta"].get("core")))
+    search_keys = {id_: node["meta"]["search_key"] for id_, node in nodes.items() if "search_key" in node["meta"]}
     steps = [
         Step(
             nodes[id_]["name"],
             json.loads(statements[nodes[id_]["name"]]),
             [stream for stream in STREAMS if any(up.endswith(f".raw.{stream}") for up in lineage[id_])],
             nodes[id_]["meta"].get("needs_stream"),
+            nodes[id_]["meta"].get("trigger"),
             id_ in core,
             nodes[id_]["meta"].get("lookup_keys", []),
+            {nodes[up]["name"]: key for up, key in search_keys.items() if up in lineage[id_] - {id_}},
         )
         for id_ in order
         if nodes[id_]["materialized"] == OURS
@@ -130,14 +135,25 @@ def _replay(
     if not behind:
         return
     variables: dict[str, int] = {}
-    first_match = cache(keys.first_match) if keys else None
+
+    @cache
+    def first_match(done: int, *more: tuple[str, str]) -> int:
+        if not keys:
+            return 0
+        return min(first_match(done), keys.first_holding(done, dict(more))) if more else keys.first_match(done)
+
+    @cache
+    def has_new_rows(model: str, done: int) -> bool:
+        return bool(con.execute(f"select 1 from {model} where batch_id > {done} limit 1").fetchall())
+
     for step in behind:
         done = progress[step.name]
         is_used = not step.needs_stream or latest[step.needs_stream]
-        if is_used and any(latest[stream] > done for stream in step.streams):
+        is_new = is_used and any(latest[stream] > done for stream in step.streams)
+        if is_new and (not step.trigger or has_new_rows(step.trigger, done)):
             wanted = {"done_batch": done, "last_batch": last}
             if not step.lookup_keys:
-                wanted["first_match"] = first_match(done) if first_match else 0
+                wanted["first_match"] = first_match(done, *step.search_keys.items())
             for name, value in wanted.items() - variables.items():
                 con.execute(f"set variable {name} = {value}::bigint")
             variables |= wanted

@@ -1,0 +1,46 @@
+{# An error's type: a class or an exception's name, and never free text, since it is published. #}
+
+{# The last part of a type such as `openai.RateLimitError` or `<class 'a.B'>`, unless it says nothing. #}
+{% macro type_name(type) -%}
+    case
+        when not {{ matches(type, '(?i)(builtins\\.)?(error|exception|unknown|_other|true)') }}
+            then nullif(regexp_extract({{ type }}, {{ text_literal("^(?:<class ')?(?:\\w+\\.)*(\\w{1,64})(?:'>)?$") }}, 1), '')
+    end
+{%- endmacro %}
+
+
+{# The exception that a message opens with, as in `ValueError('…')` or `TimeoutError: …`. #}
+{% macro exception_in(message) -%}
+    nullif(regexp_extract({{ message }}, {{ text_literal(
+        '^(?:\\w+\\.)*([A-Z][A-Za-z]{1,50}(?:Error|Exception|Interrupt|Command|Exit|Timeout))(?:[(:]|$)'
+    ) }}, 1), '')
+{%- endmacro %}
+
+
+{# Frameworks raise these to pause for a person, to hand over to another agent, or to close a stream. #}
+{% macro is_control_flow(name) -%}
+    coalesce({{ name }} in (
+        'GraphInterrupt', 'NodeInterrupt', 'GraphBubbleUp', 'GraphDrained', 'ParentCommand', 'ApprovalRequired',
+        'CallDeferred', 'UserInputRequiredException', 'WaitingForEvent', 'HumanFeedbackPending', 'GeneratorExit'
+    ), false)
+{%- endmacro %}
+
+
+{#
+    `name` is the exception's, or an error code. `hint` is any other text that may show the class: a status or a message.
+    Rate limits and timeouts go by many names, so they get one each.
+#}
+{% macro error_type(name, hint) -%}
+    {%- set code = '(?:^|(?:code|status|http|error)\\W{1,4})' -%}
+    {%- set rate_limit = '(?is).*(rate.?limit|too.?many.?requests|resource.?exhausted|throttl|' ~ code ~ '429\\b).*' -%}
+    {%- set timeout = '(?is).*(time(d.?)?out|deadline.?exceeded|' ~ code ~ '(408|504)\\b).*' -%}
+    {%- set opening = 'left(' ~ hint ~ ', 200)' -%}
+    case
+        when {{ matches("concat_ws(' ', " ~ name ~ ', ' ~ opening ~ ')', rate_limit) }} or {{ opening }} like '429%' then 'rate_limit'
+        when {{ matches('coalesce(' ~ name ~ ', ' ~ opening ~ ')', timeout) }} then 'timeout'
+        when {{ name }} >= 'A' then {{ name }}
+        when {{ matches('coalesce(' ~ name ~ ', ' ~ opening ~ ')', '(?is).*' ~ code ~ '5\\d\\d\\b.*') }} then 'server_error'
+        when {{ matches('coalesce(' ~ name ~ ', ' ~ opening ~ ')', '(?is).*' ~ code ~ '4\\d\\d\\b.*') }} then 'client_error'
+        else 'other'
+    end
+{%- endmacro %}

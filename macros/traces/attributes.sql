@@ -1,0 +1,134 @@
+{# How the rows of `emitters` are applied to a span's attributes. #}
+
+{# The keys that we look for in a caller's metadata, wherever each emitter puts it. #}
+{% macro metadata_keys() %}
+    {%- set tenant = setting('otlp_tenant_attribute') -%}
+    {{ return({
+        'tenant': [tenant] + (['tenant_id', 'tenantId'] if tenant == 'tenant.id' else []),
+        'status': [setting('otlp_status_attribute')],
+        'session': ['session_id', 'sessionId'],
+        'thread': ['thread_id', 'threadId'],
+        'graph_step': ['langgraph_checkpoint_ns', 'langgraph_node'],
+    }) }}
+{% endmacro %}
+
+
+{# Every row of `emitters` as a mapping with its `emitter` and `field`, in order of precedence. #}
+{% macro span_conventions() %}
+    {%- set of_metadata, rows = [], [] -%}
+    {%- for emitter, fields in emitters().items() -%}
+        {%- for place in fields.pop('metadata', []) -%}
+            {%- for field, keys in metadata_keys().items() -%}
+                {#- A thread_id of the span's own is the operating system's. -#}
+                {%- for key in keys if place or field != 'thread' -%}
+                    {%- set row = {'key': place[:-1], 'path': [key]} if place.endswith(':') else {'key': place ~ key} -%}
+                    {%- do of_metadata.append(dict(row, emitter=emitter, field=field)) -%}
+                {%- endfor -%}
+            {%- endfor -%}
+        {%- endfor -%}
+        {%- for field, entries in fields.items() -%}
+            {%- for entry in entries -%}
+                {%- set row = dict({'key': entry} if entry is string else entry, emitter=emitter, field=field) -%}
+                {%- do row.update({'path': row.path.split('.')} if row.path else {}) -%}
+                {%- for like, gives in row.pop('values', {}).items() -%}
+                    {%- do rows.append(dict(row, gives=gives, **{'is': like})) -%}
+                {%- else -%}
+                    {%- do rows.append(row) -%}
+                {%- endfor -%}
+            {%- endfor -%}
+        {%- endfor -%}
+    {%- endfor -%}
+    {{ return(of_metadata + rows) }}
+{% endmacro %}
+
+
+{# A query for one row: each key that has conventions, and the list of them for each. #}
+{% macro indexed_conventions(conventions) -%}
+    {%- set columns = ['rank', 'field', 'path', 'leaf', 'pattern', 'value_like', 'span_like', 'scope_like', 'gives'] -%}
+    select {{ each('entries', 'entry', 'entry.key') }} as known_keys, {{ each('entries', 'entry', 'entry.rules') }} as rules
+    from (
+        select {{ collect(struct_from(['key', 'rules']), 'true') }} as entries
+        from (
+            select key, {{ collect(struct_from(columns), 'true') }} as rules
+            from {{ conventions }}
+            group by key
+        )
+    )
+{%- endmacro %}
+
+
+{# OTLP attributes as a list of {key, text}. #}
+{% macro attribute_texts(attributes) -%}
+    {{ each(or_empty(attributes), 'a', struct_of({
+        'key': 'a.key', 'text': 'coalesce(a.value.stringValue, a.value.intValue, a.value.doubleValue, a.value.boolValue)'
+    })) }}
+{%- endmacro %}
+
+
+{# What the conventions find in such a list: {rank, field, text} for each row with a value, the best first. #}
+{% macro findings(attributes, span_name, scope) -%}
+    {%- set found -%}
+        case
+            when rule.span_like is not null and {{ span_name }} not like rule.span_like then null
+            when rule.scope_like is not null and {{ scope }} not like rule.scope_like then null
+            when rule.value_like is not null then case
+                when trim(both '"' from lower(a.text)) like rule.value_like then coalesce(rule.gives, a.text)
+            end
+            when rule.pattern is not null then nullif(regexp_extract(a.text, rule.pattern, 1), '')
+            when rule.path is not null then case
+                when not contains(a.text, rule.leaf) then null
+                when rule.gives is null then nullif({{ json_at('a.text', 'rule.path') }}, '')
+                when {{ json_at('a.text', 'rule.path') }} is not null then rule.gives
+            end
+            {#- Some emitters write a word for a missing value, and some write every value as JSON. #}
+            when a.text in ('', '""', 'null', 'None', 'NaN', 'undefined') then null
+            when rule.gives is not null then rule.gives
+            when a.text like '"%"' then {{ json_at('a.text', "'$'") }}
+            else a.text
+        end
+    {%- endset -%}
+    {%- set rules = or_empty(list_element('rules', list_place('known_keys', 'a.key'))) -%}
+    {%- set of_attribute = each(rules, 'rule', struct_of({'rank': 'rule.rank', 'field': 'rule.field', 'text': found})) -%}
+    {{ list_sorted(keep('flatten(' ~ each(attributes, 'a', of_attribute) ~ ')', 'f', 'f.text is not null')) }}
+{%- endmacro %}
+
+
+{# A struct of `fields`, each with its best finding. #}
+{% macro best_findings(findings, fields) -%}
+    {%- set values = {} -%}
+    {%- for field in fields -%}
+        {%- set place = list_place(each(findings, 'f', 'f.field'), text_literal(field)) -%}
+        {%- do values.update({field: list_element(findings, place) ~ '.text'}) -%}
+    {%- endfor -%}
+    {{ struct_of(values) }}
+{%- endmacro %}
+
+
+{# The keys in a list of `attribute_texts` that hold usage, a cost or a model which `doc`, its best findings, lacks. #}
+{% macro unread_keys(attributes, doc) -%}
+    {%- set unused = span_conventions() | selectattr('field', 'eq', 'unused') | map(attribute='key') | list -%}
+    {%- set lacks_usage = 'coalesce(' ~ doc ~ '.input_tokens, ' ~ doc ~ '.output_tokens) is null' -%}
+    {%- set is_unread -%}
+        case
+            when not {{ matches('a.key', '(?i).{0,80}(token|usage|cost|model).{0,80}') }} then false
+            when {{ matches('a.key', '(?i).*(max|limit|budget|estimate|second|time|_ms|request\\.|settings\\.).*') }} then false
+            when {{ doc }}.kind = 'copy' or a.key in ('{{ unused | join("', '") }}') then false
+            when {{ matches('a.key', '(?i)(.*[._])?model([._]?(name|id))?') }}
+                then coalesce({{ doc }}.response_model, {{ doc }}.model) is null and a.text <> '' and (
+                    {{ doc }}.kind = 'model' or not {{ lacks_usage }} or {{ matches('a.key', '(?i)(.*[._])?(llm|ai|genai)[._].*') }}
+                )
+            when {{ matches('a.key', '(?i).*usage.*') }} and {{ matches('a.text', '(?is)\\{.*token.*') }} then {{ lacks_usage }}
+            when not coalesce(try_cast(a.text as double) between 1e-12 and 1e10, false) then false
+            when {{ matches('a.key', '(?i).*cost.*') }}
+                then {{ doc }}.cost is null and ({{ doc }}.kind = 'model' or {{ matches('a.key', '(?i).*(llm|ai[._]|usage|usd).*') }})
+            when not {{ matches('a.key', '(?i).*(tokens|token[._]?(count|usage)).*') }} then false
+            when {{ matches('a.key', '(?i).*cache.*') }}
+                then coalesce({{ doc }}.cache_read_tokens, {{ doc }}.cache_write_tokens) is null
+            when {{ matches('a.key', '(?i).*(reason|think|thought).*') }} then {{ doc }}.reasoning_tokens is null
+            when {{ matches('a.key', '(?i).*(output|completion).*') }} then {{ doc }}.output_tokens is null
+            when {{ matches('a.key', '(?i).*(input|prompt).*') }} then {{ doc }}.input_tokens is null
+            else {{ lacks_usage }}
+        end
+    {%- endset -%}
+    {{ each(keep(attributes, 'a', is_unread), 'a', 'a.key') }}
+{%- endmacro %}

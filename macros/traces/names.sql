@@ -1,0 +1,45 @@
+{# Which names are fit to publish. #}
+
+{# A span's name without what frameworks put around the agent's or tool's: `invoke_agent x`, `agent_run [x]`, `x.agent`. #}
+{% macro bare_name(name) -%}
+    {{ rewrite(
+        name,
+        '^(?:(?:invoke_agent|invoke_workflow|execute_tool|tools/call|tool\\.execute|Tool:) |agent_run \\[)?(.*?)'
+        ~ '(?:\\]|\\.(?:agent|workflow|tool|run|kickoff))?$',
+        '\\1'
+    ) }}
+{%- endmacro %}
+
+
+{# A span's name, unless it is long enough to be a prompt. #}
+{% macro unless_prose(name) -%}
+    case when length({{ name }}) <= 80 and {{ matches(name, '[^\\s?!]+( [^\\s?!]+){0,2}') }} then {{ name }} end
+{%- endmacro %}
+
+
+{# An agent's name, unless a framework made it up: a default, a class or a random id. #}
+{% macro unless_generic(name) -%}
+    {%- set generic = [
+        '(unnamed|function|react|codeact|code|toolcalling)?agent', 'agent ?(workflow|run|executor)', 'strands agents',
+        'langgraph', 'runnable(sequence|parallel|lambda|assign|branch|with).*', '.*outputparser',
+        'crew(ai)?', 'invoke_(agent|workflow|graph|swarm)', 'workflow', 'chain',
+        '.*[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}.*', '',
+    ] -%}
+    case when not {{ matches(name, '(?i)' ~ generic | join('|')) }} then {{ name }} end
+{%- endmacro %}
+
+
+{# A provider, unless it is a framework that gave its own name. #}
+{% macro unless_framework(provider) -%}
+    case
+        when not {{ matches(provider, 'lang(chain|graph)|crewai|strands-agents|gcp.vertex.agent|microsoft.agent_framework') }}
+            then {{ provider }}
+    end
+{%- endmacro %}
+
+
+{# Whether a scope is that of a library in `emitters`, which says for itself how it counts. #}
+{% macro is_known_scope(scope) -%}
+    {{ matches(scope, '(openinference|opentelemetry)\\.instrumentation\\..*|ai|gen_ai|pydantic-ai|agent_framework|gemini-cli'
+        ~ '|(com.anthropic|codex|@mastra|gcp.vertex|strands|semantic_kernel|llamaindex|lang(smith|fuse)|mlflow|litellm).*') }}
+{%- endmacro %}

@@ -1,0 +1,67 @@
+{# The OTLP/JSON format. #}
+
+{# The parts of an export that we read, with Tempo's and Jaeger's names for them. #}
+{% macro otlp_shape() %}
+    {%- set value = dict.fromkeys(['stringValue', 'intValue', 'doubleValue', 'boolValue'], 'text') -%}
+    {%- set attributes = [{'key': 'text', 'value': value}] -%}
+    {%- set span = dict.fromkeys(['traceId', 'spanId', 'parentSpanId', 'name', 'startTimeUnixNano', 'endTimeUnixNano'], 'text') -%}
+    {%- do span.update({
+        'attributes': attributes, 'events': [{'attributes': attributes}], 'status': {'code': 'text', 'message': 'text'}
+    }) -%}
+    {%- set scopes = [{'scope': {'name': 'text'}, 'instrumentationLibrary': {'name': 'text'}, 'spans': [span]}] -%}
+    {%- set resources = [{'resource': {'attributes': attributes}, 'scopeSpans': scopes, 'instrumentationLibrarySpans': scopes}] -%}
+    {%- set export = {'resourceSpans': resources} -%}
+    {{ return(dict(export, batches=resources, trace=export, result=export)) }}
+{% endmacro %}
+
+
+{# A parsed export as a list of {resource, scope, spans}: one for each scope that has spans. #}
+{% macro span_groups(doc) -%}
+    {%- set resources -%}
+        coalesce({{ doc }}.resourceSpans, {{ doc }}.batches, {{ doc }}.trace.resourceSpans, {{ doc }}.result.resourceSpans)
+    {%- endset -%}
+    {%- set scopes = keep(or_empty('coalesce(r.scopeSpans, r.instrumentationLibrarySpans)'), 's', list_size('s.spans') ~ ' > 0') -%}
+    flatten({{ each(resources, 'r', each(scopes, 's', struct_of({
+        'resource': 'r.resource.attributes',
+        'scope': "coalesce(s.scope.name, s.instrumentationLibrary.name, '')",
+        'spans': 's.spans',
+    }))) }})
+{%- endmacro %}
+
+
+{# A trace or span id in lower-case hex. Protobuf's own JSON encoders write base64. #}
+{% macro to_hex_id(text) -%}
+    case
+        when length({{ text }}) in (12, 24) and {{ matches(text, '[\\w+/-]{11}=|[\\w+/-]{22}==') }}
+            then lower(hex({{ from_base64("translate(" ~ text ~ ", '-_', '+/')") }}))
+        else lower({{ to_text(text) }})
+    end
+{%- endmacro %}
+
+
+{# Rounded half up. #}
+{% macro millis_between(start, end) -%}
+    {{ whole_quotient(micros_of(end) ~ ' - ' ~ micros_of(start) ~ ' + 500', 1000) }}
+{%- endmacro %}
+
+
+{# A `when` branch for each known format of traces that is not OTLP. Each has a pattern for its text, and the remedy. #}
+{% macro reject_other_trace_formats() -%}
+    {%- set exporter = "export with OpenTelemetry's OTLP JSON file exporter" -%}
+    {%- for format, pattern, remedy in [
+        ("Jaeger's JSON", '"operationName"\\s*:', "fetch the traces from Jaeger's /api/v3, or use the Collector's file exporter"),
+        ("Zipkin's JSON", '"localEndpoint"\\s*:', "use the Collector's zipkin receiver and file exporter"),
+        ('a Langfuse download', '"(observations|parentObservationId|projectId)"\\s*:', exporter ~ ", added to Langfuse's tracer provider"),
+        ('a LangSmith download', '"run_type"\\s*:', 'set LANGSMITH_TRACING_MODE=otel, and ' ~ exporter),
+        ('a Phoenix download', '"(span_kind|resource_spans)"\\s*:', exporter),
+        ('an MLflow download', '"mlflow\\.traceRequestId"\\s*:', 'set OTEL_EXPORTER_OTLP_TRACES_ENDPOINT to a Collector with a file exporter'),
+        ("the SDK's console output", '"kind"\\s*:\\s*"SpanKind\\.|\\btraceId: .[0-9a-f]{32}', 'replace ConsoleSpanExporter, and ' ~ exporter),
+    ] %}
+    when {{ matches('payload', '(?s).*(' ~ pattern ~ ').*') }}
+        then {{ text_literal('this is ' ~ format ~ ', not OTLP; ' ~ remedy) }}
+    {%- endfor %}
+{%- endmacro %}
+
+
+{# A traced run's id, from its span's node: negative, to stay apart from the records' ids. #}
+{% macro run_id_of(node) %}(-1 - {{ node }}){% endmacro %}

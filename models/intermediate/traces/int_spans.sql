@@ -1,0 +1,177 @@
+{{ config(
+    materialized='incremental_batches',
+    meta={
+        'strategy': 'replace', 'changes': 'int_affected_traces', 'key': ['trace_key'],
+        'trigger': 'int_affected_traces', 'needs_stream': 'otlp'
+    }
+) }}
+
+{% set passed_down = ['model', 'tenant_id', 'session_id', 'status', 'agent'] %}
+
+with arrivals as (
+    select
+        *,
+        row_number() over (partition by node order by reject_reason is not null, record_id, span_place) as arrival
+    from {{ searchable(ref('stg_otlp_spans')) }}
+    where {{ is_touched(['trace_key'], ref('int_affected_traces')) }}
+),
+
+spans as (
+    select
+        *,
+        coalesce(input_tokens, output_tokens) is not null or coalesce(reported_cost_usd > 0, false) as has_usage
+    from arrivals
+    where arrival = 1
+),
+
+edges as (
+    select
+        spans.node,
+        parents.node as parent,
+        parents.kind as parent_kind,
+        parents.has_usage as parent_has_usage,
+        spans.kind in ('step', 'chain', 'agent')
+        and spans.graph_step <> coalesce(parents.graph_step, '') as is_graph_step,
+        -- An attempt that was billed and then failed is a call apart from the one that replaced it.
+        spans.is_error and spans.has_usage and parents.kind = 'model' and not parents.is_error as is_attempt
+    from spans
+    inner join spans as parents on spans.trace_id = parents.trace_id and spans.parent_span_id = parents.span_id
+),
+
+graphs as (
+    select distinct parent as node from edges
+    where is_graph_step and parent_kind in ('step', 'chain', 'agent')
+),
+
+-- An `agent` holds the calls beneath it. A `frame` holds them only if it is the outermost, and no agent does.
+cast_spans as (
+    select
+        spans.*,
+        edges.parent,
+        edges.parent_kind,
+        edges.parent_has_usage,
+        spans.kind in ('tool', 'agent', 'workflow') or edges.is_attempt as is_fence,
+        spans.kind in ('agent', 'workflow') or graphs.node is not null as is_invocation,
+        case
+            when graphs.node is null and spans.graph_step is not null and spans.agent is null then null
+            when spans.kind = 'agent' then 'agent'
+            when spans.kind = 'workflow' or graphs.node is not null
+                then case when spans.name is null then 'frame' else 'agent' end
+            when spans.kind = 'chain' then 'frame'
+        end as role
+    from spans
+    left join edges on spans.node = edges.node
+    left join graphs on spans.node = graphs.node
+),
+
+-- Each span's own marks, and its parent's. Model spans inside one another, with no fence between, are a `nest`.
+nodes as (  -- noqa: ST03
+    select
+        trace_key,
+        node,
+        parent,
+        case when role = 'agent' then node end as agent_node,
+        case when role = 'frame' then node end as frame_node,
+        case when role is not null then session_id end as outer_session_id,
+        case when kind = 'model' then node end as nest,
+        case when is_fence then node end as fence,
+        case when is_fence then 0 when parent_has_usage and parent_kind = 'model' then parent end as usage_above,
+        case when parent_has_usage and parent_kind <> 'model' then parent end as total_above,
+        case when parent_kind = 'tool' then parent end as tool_above,
+        {{ passed_down | join(', ') }}
+    from cast_spans
+),
+
+-- The linter cannot parse DuckDB's `using key`.
+climbed as (
+    {{ inherited(
+        'nodes',
+        nearest=['agent_node', 'fence', 'usage_above', 'total_above', 'tool_above'] + passed_down,
+        outermost=['frame_node', 'outer_session_id'],
+        within={'nest': 'fence'}
+    ) }}  -- noqa: PRS
+),
+
+placed as (
+    select
+        cast_spans.*,
+        coalesce(climbed.agent_node, climbed.frame_node) as holder,
+        climbed.nest,
+        climbed.tool_above,
+        climbed.outer_session_id,
+        -- Spans that are each other's ancestors hide none of each other's usage.
+        {% for column in ['usage_above', 'total_above'] %}
+            case
+                when cast_spans.node not in (select ends.above from climbed as ends where ends.above is not null)
+                    then climbed.{{ column }}
+            end as {{ column }},
+        {% endfor %}
+        {% for column in passed_down %}
+            climbed.{{ column }} as nearest_{{ column }}{{ ',' if not loop.last }}
+        {% endfor %}
+    from cast_spans
+    inner join climbed on cast_spans.node = climbed.node
+),
+
+-- A trace's calls that nothing holds form a run for each agent that they name. The first of them stands for it.
+loose as (
+    select
+        node,
+        min_by(node, {{ struct_from(['started_at', 'node']) }})
+            over (partition by trace_id, agent) as first_node,
+        agent
+    from (
+        select
+            trace_id,
+            node,
+            started_at,
+            coalesce(nearest_agent, min(nearest_agent) over (partition by trace_id)) as agent
+        from placed
+        where holder is null and (kind in ('model', 'tool') or has_usage)
+    )
+)
+
+select
+    {{ last_batch() }} as batch_id,
+    placed.batch_id as loaded_batch,
+    placed.record_id,
+    placed.span_place,
+    placed.loaded_at,
+    placed.trace_key,
+    placed.trace_id,
+    placed.span_id,
+    placed.node,
+    placed.parent,
+    {{ run_id_of('coalesce(placed.holder, loose.first_node)') }} as run_id,
+    placed.holder is null as is_loose,
+    placed.is_invocation,
+    placed.kind,
+    placed.name,
+    loose.agent as loose_agent,
+    placed.nest,
+    placed.usage_above,
+    placed.total_above,
+    placed.tool_above,
+    placed.service,
+    placed.scope,
+    placed.started_at,
+    placed.ended_at,
+    placed.is_error,
+    placed.error_type,
+    placed.error_message,
+    placed.nearest_tenant_id as tenant_id,
+    placed.resource_tenant_id,
+    coalesce(placed.outer_session_id, placed.nearest_session_id) as session_id,
+    placed.nearest_status as status,
+    placed.nearest_model as model,
+    placed.response_model,
+    placed.reported_provider,
+    placed.has_usage,
+    {{ 'placed.' ~ token_columns() | join(', placed.') }},
+    placed.reported_cost_usd,
+    placed.call_id,
+    placed.twin_period,
+    placed.id_key,
+    placed.look_key
+from placed
+left join loose on placed.node = loose.node

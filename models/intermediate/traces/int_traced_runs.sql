@@ -1,0 +1,153 @@
+{{ config(
+    materialized='incremental_batches',
+    meta={
+        'strategy': 'replace', 'changes': 'int_affected_traces', 'key': ['trace_key'],
+        'trigger': 'int_affected_traces', 'needs_stream': 'otlp'
+    }
+) }}
+
+-- depends_on: {{ ref('int_affected_traces') }}
+{% set of_model = token_columns() + [
+    'model', 'provider', 'priced_as', 'cost_usd', 'cache_savings_usd', 'unpriced_reason'
+] %}
+
+with calls as (
+    select
+        run_id,
+        kind,
+        stands,
+        is_restated,
+        event_ts,
+        ended_at,
+        span_id,
+        name,
+        {{ millis_between('event_ts', 'ended_at') }} as ms,
+        error_type,
+        {{ of_model | join(', ') | replace(' provider', ' coalesce(provider, reported_provider) as provider') }}
+    from {{ ref('int_counted_calls') }}
+),
+
+gathered as (
+    select
+        run_id,
+        {{ collect(struct_from(['event_ts', 'span_id', 'name', 'ms', 'error_type']), "kind = 'tool' and stands") }} as tools,
+        bool_or(stands) as has_standing_call,
+        bool_and(case when kind = 'model' then is_restated end) as is_restated,
+        max(ended_at) as ended_at,
+        max({{ struct_of({'at': 'coalesce(ended_at, event_ts)', 'span_id': 'span_id', 'error_type': 'error_type'}) }}) as last_call
+    from calls
+    group by run_id
+),
+
+usage as (
+    select
+        run_id,
+        {{ collect(struct_from(['event_ts', 'span_id', 'ms', 'error_type'] + of_model), 'true') }} as model_calls,
+        -- A run is listed under the model of its largest call.
+        max({{ struct_of({
+            'is_named': 'model is not null', 'size': 'coalesce(input_tokens, 0) + coalesce(output_tokens, 0)',
+            'model': 'model', 'provider': 'provider', 'priced_as': 'priced_as'
+        }) }}) as largest,
+        {{ call_totals() }}
+    from calls
+    where kind = 'model' and stands
+    group by run_id
+),
+
+-- What a run's own span does not say, one beneath it may.
+beneath as (
+    select
+        run_id,
+        min(loaded_at) as loaded_at,
+        min(tenant_id) as tenant_id,
+        min(resource_tenant_id) as resource_tenant_id,
+        min(session_id) as session_id,
+        min(status) as status,
+        max_by(error_message, case when is_error then {{ struct_from(['ended_at', 'node']) }} end) as error_message
+    from ({{ new_rows(ref('int_spans')) }})
+    group by run_id
+),
+
+-- A run with no span of its own ends with its last call, and fails with it.
+runs as (
+    select
+        holders.trace_key,
+        holders.trace_id,
+        holders.run_id,
+        holders.parent_run_id,
+        holders.record_id,
+        beneath.loaded_at,
+        holders.started_at as event_ts,
+        holders.agent_id,
+        coalesce(
+            holders.tenant_id, beneath.tenant_id, holders.resource_tenant_id, beneath.resource_tenant_id, 'default'
+        ) as tenant_id,
+        coalesce(holders.session_id, beneath.session_id) as session_id,
+        case when holders.is_loose then beneath.status else holders.status end as status,
+        case when holders.is_loose then gathered.last_call.error_type else holders.error_type end as error_type,
+        case when holders.is_loose then beneath.error_message else holders.error_message end as error_message,
+        case when holders.is_loose then gathered.ended_at else holders.ended_at end as ended_at,
+        gathered.tools,
+        gathered.run_id is not null as has_calls,
+        gathered.is_restated is not null as has_model_calls,
+        -- A second instrumentation's report of a whole run.
+        case when holders.is_loose then not gathered.has_standing_call else gathered.is_restated end as is_twin
+    from {{ ref('int_holders') }} as holders
+    inner join beneath on holders.run_id = beneath.run_id
+    left join gathered on holders.run_id = gathered.run_id
+),
+
+-- With no model call that stands, a run cost nothing if its calls count elsewhere, or if it failed before making any.
+costed as (
+    select
+        runs.*,
+        usage.model_calls,
+        usage.largest,
+        {{ 'usage.' ~ token_columns() | join(', usage.') }},
+        usage.cache_savings_usd,
+        case
+            when usage.run_id is not null then usage.cost_usd
+            when runs.has_model_calls or (runs.error_type is not null and not runs.has_calls) then {{ no_dollars() }}
+        end as cost_usd,
+        usage.unpriced_reason
+    from runs
+    left join usage on runs.run_id = usage.run_id
+)
+
+select
+    {{ last_batch() }} as batch_id,
+    'otlp' as source,
+    trace_key,
+    trace_id,
+    run_id,
+    parent_run_id,
+    record_id,
+    loaded_at,
+    event_ts,
+    {{ window_start('event_ts') }} as window_start,
+    {{ reporting_date('event_ts') }} as event_date,
+    agent_id,
+    tenant_id,
+    session_id,
+    cast(null as string) as event_id,
+    status,
+    error_type is null as is_success,
+    error_type,
+    case when error_type is not null then error_message end as error_message,
+    {{ millis_between('event_ts', 'ended_at') }} as latency_ms,
+    {{ each(or_empty('tools'), 'tool', struct_of({'name': 'tool.name', 'ms': 'tool.ms', 'error_type': 'tool.error_type'})) }}
+        as tool_calls,
+    model_calls,
+    largest.model,
+    largest.provider,
+    largest.priced_as,
+    {{ token_columns() | join(', ') }},
+    cost_usd,
+    cache_savings_usd,
+    coalesce(unpriced_reason, case when cost_usd is null then 'no_usage' end) as unpriced_reason,
+    case
+        when is_twin then 'duplicate'
+        when {{ status_in('status', 'filtered_statuses') }} or {{ is_pruned('event_ts') }} then 'filtered'
+        else 'kept'
+    end as outcome
+from costed
