@@ -16,6 +16,11 @@
 {% macro duckdb__matches(text, pattern) %}regexp_full_match({{ text }}, {{ text_literal(pattern) }}){% endmacro %}
 
 
+{# Whether `pattern` matches anywhere in the text. #}
+{% macro finds(text, pattern) %}{{ return(adapter.dispatch('finds')(text, pattern)) }}{% endmacro %}
+{% macro duckdb__finds(text, pattern) %}regexp_matches({{ text }}, {{ text_literal(pattern) }}){% endmacro %}
+
+
 {# Replaces the first match. `replacement` names groups as \1. #}
 {% macro rewrite(text, pattern, replacement) -%}
     {{ return(adapter.dispatch('rewrite')(text, pattern, replacement)) }}

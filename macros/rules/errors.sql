@@ -31,16 +31,18 @@
     Rate limits and timeouts go by many names, so they get one each.
 #}
 {% macro error_type(name, hint) -%}
-    {%- set code = '(?:^|(?:code|status|http|error)\\W{1,4})' -%}
-    {%- set rate_limit = '(?is).*(rate.?limit|too.?many.?requests|resource.?exhausted|throttl|' ~ code ~ '429\\b).*' -%}
-    {%- set timeout = '(?is).*(time(d.?)?out|deadline.?exceeded|' ~ code ~ '(408|504)\\b).*' -%}
+    {%- set code = '(?:^|code|status|http|error)\\W{0,4}' -%}
     {%- set opening = 'left(' ~ hint ~ ', 200)' -%}
+    {%- set sign = 'coalesce(' ~ name ~ ', ' ~ opening ~ ')' -%}
     case
-        when {{ matches("concat_ws(' ', " ~ name ~ ', ' ~ opening ~ ')', rate_limit) }} or {{ opening }} like '429%' then 'rate_limit'
-        when {{ matches('coalesce(' ~ name ~ ', ' ~ opening ~ ')', timeout) }} then 'timeout'
+        when {{ finds(
+            "concat_ws(' error ', " ~ name ~ ', ' ~ opening ~ ')',
+            '(?i)rate.?limit|too.?many.?requests|resource.?exhausted|throttl|' ~ code ~ '429\\b'
+        ) }} then 'rate_limit'
+        when {{ finds(sign, '(?i)time(d.?)?out|deadline.?exceeded|' ~ code ~ '(408|504)\\b') }} then 'timeout'
         when {{ name }} >= 'A' then {{ name }}
-        when {{ matches('coalesce(' ~ name ~ ', ' ~ opening ~ ')', '(?is).*' ~ code ~ '5\\d\\d\\b.*') }} then 'server_error'
-        when {{ matches('coalesce(' ~ name ~ ', ' ~ opening ~ ')', '(?is).*' ~ code ~ '4\\d\\d\\b.*') }} then 'client_error'
+        when {{ finds(sign, '(?i)' ~ code ~ '5\\d\\d\\b') }} then 'server_error'
+        when {{ finds(sign, '(?i)' ~ code ~ '4\\d\\d\\b') }} then 'client_error'
         else 'other'
     end
 {%- endmacro %}

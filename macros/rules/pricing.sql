@@ -35,7 +35,7 @@
             *,
             {#- Many producers write 0 for "not set". #}
             coalesce(reported_cost_usd > 0 or (reported_cost_usd = 0 and price_model is null), false) as is_reported,
-            coalesce(input_tokens, output_tokens) is not null as has_tokens
+            {{ has_tokens() }} as has_tokens
         from matched
     ),
 

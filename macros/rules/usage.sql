@@ -3,6 +3,10 @@
 {% endmacro %}
 
 
+{# 0 input with 0 output says nothing. #}
+{% macro has_tokens() %}coalesce(input_tokens, 0) + coalesce(output_tokens, 0) > 0{% endmacro %}
+
+
 {#
     Token counts that mean the same for every producer: input includes cached tokens, and output includes reasoning.
 
@@ -49,23 +53,18 @@
     ),
 
     summed as (
-        select
-            *,
-            n_input + greatest(more_cached, n_gap - more_output) as all_input,
-            n_output + more_output as all_output
-        from split
+        select *, greatest(more_cached, n_gap - more_output) as more_input from split
     )
 
-    -- 0 input with 0 output says nothing.
     select
         *,
-        case when all_input > 0 then all_input when all_output > 0 then given_input_tokens end as input_tokens,
-        case when all_output > 0 then all_output when all_input > 0 then given_output_tokens end as output_tokens,
-        case when all_input + all_output > 0 then given_cache_read_tokens end as cache_read_tokens,
-        case when all_input + all_output > 0 then given_cache_write_tokens end as cache_write_tokens,
+        case when more_input > 0 then n_input + more_input else given_input_tokens end as input_tokens,
+        case when more_output > 0 then n_output + more_output else given_output_tokens end as output_tokens,
+        given_cache_read_tokens as cache_read_tokens,
+        given_cache_write_tokens as cache_write_tokens,
         case
             when more_output > n_reasoning and given_output_tokens is not null then more_output
-            when all_input + all_output > 0 then given_reasoning_tokens
+            else given_reasoning_tokens
         end as reasoning_tokens
     from summed
 {%- endmacro %}

@@ -6,6 +6,8 @@
 
 {% macro spark__matches(text, pattern) %}({{ text }} rlike {{ text_literal('\\A(?:' ~ pattern ~ ')\\z') }}){% endmacro %}
 
+{% macro spark__finds(text, pattern) %}({{ text }} rlike {{ text_literal(pattern) }}){% endmacro %}
+
 {% macro spark__rewrite(text, pattern, replacement) -%}
     regexp_replace({{ text }}, {{ text_literal(pattern) }}, {{ text_literal(replacement | replace('\\', '$')) }})
 {%- endmacro %}

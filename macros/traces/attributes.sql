@@ -65,31 +65,48 @@
 {%- endmacro %}
 
 
-{# What the conventions find in such a list: {rank, field, text} for each row with a value, the best first. #}
-{% macro findings(attributes, span_name, scope) -%}
-    {%- set found -%}
+{# Those of such a list that have conventions and a value, with their `place` among the known keys. #}
+{% macro known_attributes(attributes) -%}
+    {#- Some emitters write a word for a missing value, and some write every value as JSON. -#}
+    {%- set text -%}
         case
-            when rule.span_like is not null and {{ span_name }} not like rule.span_like then null
-            when rule.scope_like is not null and {{ scope }} not like rule.scope_like then null
-            when rule.value_like is not null then case
-                when trim(both '"' from lower(a.text)) like rule.value_like then coalesce(rule.gives, a.text)
-            end
-            when rule.pattern is not null then nullif(regexp_extract(a.text, rule.pattern, 1), '')
-            when rule.path is not null then case
-                when not contains(a.text, rule.leaf) then null
-                when rule.gives is null then nullif({{ json_at('a.text', 'rule.path') }}, '')
-                when {{ json_at('a.text', 'rule.path') }} is not null then rule.gives
-            end
-            {#- Some emitters write a word for a missing value, and some write every value as JSON. #}
             when a.text in ('', '""', 'null', 'None', 'NaN', 'undefined') then null
-            when rule.gives is not null then rule.gives
             when a.text like '"%"' then {{ json_at('a.text', "'$'") }}
             else a.text
         end
     {%- endset -%}
-    {%- set rules = or_empty(list_element('rules', list_place('known_keys', 'a.key'))) -%}
-    {%- set of_attribute = each(rules, 'rule', struct_of({'rank': 'rule.rank', 'field': 'rule.field', 'text': found})) -%}
-    {{ list_sorted(keep('flatten(' ~ each(attributes, 'a', of_attribute) ~ ')', 'f', 'f.text is not null')) }}
+    {%- set placed = each(attributes, 'a', struct_of({'place': list_place('known_keys', 'a.key'), 'text': 'a.text'})) -%}
+    {%- set cleaned = each(keep(placed, 'a', 'a.place is not null'), 'a', struct_of({'place': 'a.place', 'text': text})) -%}
+    {{ each(keep(cleaned, 'a', 'a.text is not null'), 'a', struct_of({
+        'place': 'a.place', 'text': 'a.text', 'folded': 'lower(left(a.text, 200))'
+    })) }}
+{%- endmacro %}
+
+
+{# What the conventions find in `known_attributes`: {rank, field, text} for each row with a value, the best first. #}
+{% macro findings(known, span_name, scope) -%}
+    {%- set applies -%}
+        case
+            when rule.scope_like is not null and {{ scope }} not like rule.scope_like then false
+            when rule.value_like is not null and a.folded not like rule.value_like then false
+            when rule.span_like is not null and {{ span_name }} not like rule.span_like then false
+            else rule.leaf is null or contains(a.text, rule.leaf)
+        end
+    {%- endset -%}
+    {%- set text -%}
+        case
+            when rule.pattern is not null then nullif(regexp_extract(a.text, rule.pattern, 1), '')
+            when rule.path is null then coalesce(rule.gives, a.text)
+            when rule.gives is null then nullif({{ json_at('a.text', 'rule.path') }}, '')
+            when {{ json_at('a.text', 'rule.path') }} is not null then rule.gives
+        end
+    {%- endset -%}
+    {%- set found = each(
+        keep(list_element('rules', 'a.place'), 'rule', applies),
+        'rule',
+        struct_of({'rank': 'rule.rank', 'field': 'rule.field', 'text': text})
+    ) -%}
+    {{ list_sorted(keep('flatten(' ~ each(known, 'a', found) ~ ')', 'f', 'f.text is not null')) }}
 {%- endmacro %}
 
 
@@ -110,23 +127,24 @@
     {%- set lacks_usage = 'coalesce(' ~ doc ~ '.input_tokens, ' ~ doc ~ '.output_tokens) is null' -%}
     {%- set is_unread -%}
         case
-            when not {{ matches('a.key', '(?i).{0,80}(token|usage|cost|model).{0,80}') }} then false
-            when {{ matches('a.key', '(?i).*(max|limit|budget|estimate|second|time|_ms|request\\.|settings\\.).*') }} then false
+            when not {{ finds('a.key', '(?i)token|usage|cost|model') }} or length(a.key) > 100 then false
+            when not {{ lacks_usage }} and {{ list_place('known_keys', 'a.key') }} is not null then false
+            when {{ finds('a.key', '(?i)max|limit|budget|estimate|second|time|_ms|request\\.|settings\\.') }} then false
             when {{ doc }}.kind = 'copy' or a.key in ('{{ unused | join("', '") }}') then false
             when {{ matches('a.key', '(?i)(.*[._])?model([._]?(name|id))?') }}
                 then coalesce({{ doc }}.response_model, {{ doc }}.model) is null and a.text <> '' and (
                     {{ doc }}.kind = 'model' or not {{ lacks_usage }} or {{ matches('a.key', '(?i)(.*[._])?(llm|ai|genai)[._].*') }}
                 )
-            when {{ matches('a.key', '(?i).*usage.*') }} and {{ matches('a.text', '(?is)\\{.*token.*') }} then {{ lacks_usage }}
+            when {{ finds('a.key', '(?i)usage') }} and {{ matches('a.text', '(?is)\\{.*token.*') }} then {{ lacks_usage }}
             when not coalesce(try_cast(a.text as double) between 1e-12 and 1e10, false) then false
-            when {{ matches('a.key', '(?i).*cost.*') }}
-                then {{ doc }}.cost is null and ({{ doc }}.kind = 'model' or {{ matches('a.key', '(?i).*(llm|ai[._]|usage|usd).*') }})
-            when not {{ matches('a.key', '(?i).*(tokens|token[._]?(count|usage)).*') }} then false
-            when {{ matches('a.key', '(?i).*cache.*') }}
+            when {{ finds('a.key', '(?i)cost') }}
+                then {{ doc }}.cost is null and ({{ doc }}.kind = 'model' or {{ finds('a.key', '(?i)llm|ai[._]|usage|usd') }})
+            when not {{ finds('a.key', '(?i)tokens|token[._]?(count|usage)') }} then false
+            when {{ finds('a.key', '(?i)cache') }}
                 then coalesce({{ doc }}.cache_read_tokens, {{ doc }}.cache_write_tokens) is null
-            when {{ matches('a.key', '(?i).*(reason|think|thought).*') }} then {{ doc }}.reasoning_tokens is null
-            when {{ matches('a.key', '(?i).*(output|completion).*') }} then {{ doc }}.output_tokens is null
-            when {{ matches('a.key', '(?i).*(input|prompt).*') }} then {{ doc }}.input_tokens is null
+            when {{ finds('a.key', '(?i)reason|think|thought') }} then {{ doc }}.reasoning_tokens is null
+            when {{ finds('a.key', '(?i)output|completion') }} then {{ doc }}.output_tokens is null
+            when {{ finds('a.key', '(?i)input|prompt') }} then {{ doc }}.input_tokens is null
             else {{ lacks_usage }}
         end
     {%- endset -%}

@@ -15,17 +15,14 @@
 {% endmacro %}
 
 
-{# A parsed export as a list of {resource, scope, spans}: one for each scope that has spans. #}
-{% macro span_groups(doc) -%}
-    {%- set resources -%}
-        coalesce({{ doc }}.resourceSpans, {{ doc }}.batches, {{ doc }}.trace.resourceSpans, {{ doc }}.result.resourceSpans)
-    {%- endset -%}
-    {%- set scopes = keep(or_empty('coalesce(r.scopeSpans, r.instrumentationLibrarySpans)'), 's', list_size('s.spans') ~ ' > 0') -%}
-    flatten({{ each(resources, 'r', each(scopes, 's', struct_of({
-        'resource': 'r.resource.attributes',
-        'scope': "coalesce(s.scope.name, s.instrumentationLibrary.name, '')",
-        'spans': 's.spans',
-    }))) }})
+{% macro scopes_of(resource) -%}
+    coalesce({{ resource }}.scopeSpans, {{ resource }}.instrumentationLibrarySpans)
+{%- endmacro %}
+
+
+{% macro has_spans(resources) -%}
+    {%- set in_scopes = list_least(each(scopes_of('r'), 's', '-' ~ list_size('s.spans'))) -%}
+    coalesce({{ list_least(each(resources, 'r', in_scopes)) }} < 0, false)
 {%- endmacro %}
 
 
@@ -57,7 +54,7 @@
         ('an MLflow download', '"mlflow\\.traceRequestId"\\s*:', 'set OTEL_EXPORTER_OTLP_TRACES_ENDPOINT to a Collector with a file exporter'),
         ("the SDK's console output", '"kind"\\s*:\\s*"SpanKind\\.|\\btraceId: .[0-9a-f]{32}', 'replace ConsoleSpanExporter, and ' ~ exporter),
     ] %}
-    when {{ matches('payload', '(?s).*(' ~ pattern ~ ').*') }}
+    when {{ finds('payload', pattern) }}
         then {{ text_literal('this is ' ~ format ~ ', not OTLP; ' ~ remedy) }}
     {%- endfor %}
 {%- endmacro %}

@@ -15,8 +15,8 @@
 with kept as (
     select
         *,
-        -- One that called tools had called a model, whether it says so or not.
-        not is_success and {{ list_size('tool_calls') }} = 0 as failed_unbilled
+        -- A record that names a model, and no tools, is of one call.
+        not is_success and model is not null and {{ list_size('tool_calls') }} = 0 as failed_unbilled
     from {{ ref('int_record_outcomes') }}
     where
         outcome = 'kept'

@@ -1,4 +1,4 @@
-{{ config(materialized='ephemeral') }}
+{{ config(materialized='incremental_batches', meta={'strategy': 'view'}) }}
 
 select
     *,

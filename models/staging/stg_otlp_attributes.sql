@@ -1,5 +1,6 @@
 {{ config(materialized='ephemeral') }}
 
+{% set of_record = 'batch_id, record_id, loaded_at, file, line' %}
 {% set of_resource = ['service', 'tenant', 'session', 'status'] %}
 {% set of_span = span_conventions() | map(attribute='field') | unique | reject('in', ['service', 'unused']) | list %}
 
@@ -21,47 +22,49 @@ parsed as (
 exports as (
     select
         *,
-        {{ span_groups('doc') }} as span_groups
+        coalesce(doc.resourceSpans, doc.batches, doc.trace.resourceSpans, doc.result.resourceSpans) as resource_list
     from parsed
 ),
 
 -- A record with no spans keeps one row, to carry its reason.
-span_groups as (
+resources as (
     select
-        batch_id,
-        record_id,
-        loaded_at,
-        file,
-        line,
+        {{ of_record }},
         case
-            {{ reject_malformed('otlp', list_size(or_empty('span_groups')) ~ ' = 0', 'resourceSpans has no spans') }}
+            {{ reject_malformed('otlp', 'not ' ~ has_spans('resource_list'), 'resourceSpans has no spans') }}
         end as record_problem,
-        {{ unnest_numbered(or_one_null('span_groups'), 'span_group', 'group_index') }}
+        {{ unnest_numbered(or_one_null('resource_list'), 'resource', 'resource_index') }}
     from exports
 ),
 
-resources as (
+described as (
     select
-        span_groups.*,
-        span_group.scope,
-        {{ findings(attribute_texts('span_group.resource'), "''", "''") }} as found
-    from span_groups
+        resources.*,
+        {{ findings(known_attributes(attribute_texts('resource.resource.attributes')), "''", "''") }} as found
+    from resources
     cross join conventions
+),
+
+scopes as (
+    select
+        {{ of_record }},
+        record_problem,
+        resource_index,
+        {{ best_findings('found', of_resource) }} as origin,
+        {{ unnest_numbered(or_one_null(scopes_of('resource')), 'scoped', 'scope_index') }}
+    from described
 ),
 
 spans as (
     select
-        batch_id,
-        record_id,
-        loaded_at,
-        file,
-        line,
+        {{ of_record }},
         record_problem,
-        group_index,
-        scope,
-        {{ best_findings('found', of_resource) }} as resource,
-        {{ unnest_numbered(or_one_null('span_group.spans'), 'span', 'span_index') }}
-    from resources
+        (cast(resource_index as bigint) * 100000 + scope_index) * 10000000 as scope_place,
+        origin as resource,
+        coalesce(scoped.scope.name, scoped.instrumentationLibrary.name, '') as scope,
+        {{ unnest_numbered(or_one_null('scoped.spans'), 'span', 'span_index') }}
+    from scopes
+    where {{ list_size('scoped.spans') }} > 0 or (record_problem is not null and resource_index + scope_index = 2)
 ),
 
 listed as (
@@ -79,8 +82,8 @@ listed as (
 
 searched as (
     select
-        listed.*,
-        {{ findings('attributes', 'lower_name', 'lower_scope') }} as found
+        *,
+        {{ findings(known_attributes('attributes'), 'lower_name', 'lower_scope') }} as found
     from listed
     cross join conventions
 ),
@@ -93,12 +96,8 @@ named as (
 )
 
 select
-    batch_id,
-    record_id,
-    cast(group_index as bigint) * 100000000 + span_index as span_place,
-    loaded_at,
-    file,
-    line,
+    {{ of_record }},
+    scope_place + span_index as span_place,
     record_problem,
     scope,
     resource,

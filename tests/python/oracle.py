@@ -35,6 +35,11 @@ class Record:
     is_broken: bool = False
 
     @property
+    def all_input(self):
+        given, cached = self.tokens_in or 0, (self.cache_read or 0) + (self.cache_write or 0)
+        return given + cached if cached > given else given
+
+    @property
     def is_success(self):
         good = ["COMPLETED"] if self.stream == "agent_traces" else ["OK", "SUCCESS", "COMPLETED", None]
         return self.error is None and self.status in good
@@ -106,9 +111,11 @@ class World:
             rows = [p for p in self.prices if p.model == name and (p.valid_from or date.min) <= record.at.date()]
             price = price or max(rows, key=lambda p: p.valid_from or date.min, default=None)
         run = Run(record, price)
-        if price and (record.tokens_in, record.tokens_out) != (None, None):
-            read, write, tokens_in = record.cache_read or 0, record.cache_write or 0, record.tokens_in or 0
-            uncached = tokens_in if read + write > tokens_in else tokens_in - read - write
+        if not tokens([run]):
+            run.cost = 0 if record.model and not record.is_success and not record.tools else None
+        elif price:
+            read, write = record.cache_read or 0, record.cache_write or 0
+            uncached = record.all_input - read - write
             cached = sum(
                 count * (price.input if rate is None else rate)
                 for count, rate in ((read, price.cache_read), (write, price.cache_write))
@@ -242,7 +249,7 @@ def total(values):
 
 
 def tokens(runs):
-    return sum((run.record.tokens_in or 0) + (run.record.tokens_out or 0) for run in runs)
+    return sum(run.record.all_input + (run.record.tokens_out or 0) for run in runs)
 
 
 def latencies(values):

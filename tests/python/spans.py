@@ -43,9 +43,14 @@ def tool(name):
     return {OPERATION: "execute_tool", "gen_ai.tool.name": name}
 
 
-def export(*spans, resource=None):
+def failure(exception, message="a prompt, quoted"):
+    event = {"name": "exception", "attributes": attribute_list({"exception.type": exception})}
+    return {"status": {"code": 2, "message": message}, "events": [event]}
+
+
+def export(*spans, resource=None, scope=None):
     about = {"attributes": attribute_list({"service.name": "svc"} | (resource or {}))}
-    return {"resourceSpans": [{"resource": about, "scopeSpans": [{"spans": list(spans)}]}]}
+    return {"resourceSpans": [{"resource": about, "scopeSpans": [{"scope": {"name": scope}, "spans": list(spans)}]}]}
 
 
 def random_traces(rng):
@@ -53,22 +58,25 @@ def random_traces(rng):
     spans, totals = [], Counter()
 
     def grow(trace, parent, owner, depth):
-        """Adds a span and its descendants. Returns whether any of them carries usage."""
+        """Adds a span and its descendants. Returns whether any has usage, and whether one of the same call has."""
         number, kind = len(spans) + 1, rng.choice(["agent", "chat", "chat", "tool", "other"])
-        tokens = rng.randrange(1, 900) if kind in ("agent", "chat") and rng.random() < 0.8 else None
+        tokens = 1000 * depth + number if kind in ("agent", "chat") and rng.random() < 0.8 else None
         owner = f"agent {number}" if kind == "agent" else owner
         attributes = {
             "agent": agent(owner, {TOKENS_IN: tokens, "session.id": f"s{rng.randrange(3)}"}),
             "chat": chat(tokens, rng.choice(["claude-sonnet", "claude-haiku", "unknown", None])),
-            "tool": tool(rng.choice("xy")),
+            "tool": tool(f"{rng.choice('xy')}{depth}"),
             "other": {"tenant.id": rng.choice(["acme", "globex"]), "run.status": rng.choice(["OK", None])},
         }[kind]
         start = rng.choice([0, 400, 86_400]) + rng.randrange(60)
-        spans.append(span(number, parent, attributes, trace, start, status={"code": rng.choice([0, 0, 2])}))
+        status = {"code": 0 if kind == "chat" and tokens else rng.choice([0, 0, 2])}
+        spans.append(span(number, parent, attributes, trace, start, status=status))
         beneath = [grow(trace, number, owner, depth + 1) for _ in range(rng.randrange(4) if depth < 3 else 0)]
+        anywhere, in_call = any(a for a, _ in beneath), any(c for _, c in beneath)
         totals[trace, owner, "tools"] += kind == "tool"
-        totals[trace, owner, "tokens"] += tokens if tokens and not any(beneath) else 0
-        return bool(tokens) or any(beneath)
+        # Deeper spans have more tokens, so the deepest of a call is also its fullest.
+        totals[trace, owner, "tokens"] += tokens if tokens and not (in_call if kind == "chat" else anywhere) else 0
+        return bool(tokens) or anywhere, kind in ("chat", "other") and (bool(tokens) or in_call)
 
     for trace in range(1, 7):
         grow(trace, rng.choice([None, 999]), "svc", 0)

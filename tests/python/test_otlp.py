@@ -1,14 +1,17 @@
-"""The mapping from agentmart.publish.generations import GRACE_SECONDS
-from spans to runs."""
+"""OTLP files, and how traced runs reach the marts."""
 
 import base64
 import json
 import time
 from decimal import Decimal
 
+import pytest
+from opentelemetry.sdk.trace import ReadableSpan
+from opentelemetry.trace import SpanContext
+
 from agentmart.publish.generations import GRACE_SECONDS
 from spans import MODEL, OPERATION, TOKENS_IN, TOKENS_OUT, agent, chat, export, span, tool
-from support import PRICE_HEADER, core_cycle, run
+from support import PRICE_HEADER, core_cycle, dbt_succeeded, run
 
 ERROR = {"status": {"code": 2, "message": "a prompt, quoted"}}
 TRACE = f"{1:032x}"
@@ -118,8 +121,58 @@ def test_a_run_reported_in_two_formats_is_billed_once(site):
     site.load(run(trace_id=TRACE, agent="first"))
     load(site, span(1, None, agent("first")), span(2, None, agent("second")), span(3, None, chat(1)))
     site.load(run(trace_id=TRACE, agent="second"), run(trace_id=TRACE, agent="svc"))
-    assert runs(site, "source") == [("first", "agent_runs"), ("second", "otlp"), ("svc", "agent_runs")]
+    assert runs(site, "source") == [("first", "agent_runs"), ("second", "otlp"), ("svc", "otlp")]
     assert site.status()["records"] == {"loaded": 6, "kept": 3, "filtered": 0, "duplicates": 3, "rejected": 0}
+
+
+@pytest.mark.usefixtures("tiny_key_files")
+def test_a_record_counts_again_when_the_run_that_it_repeated_is_corrected(site):
+    load(site, span(2, 1, chat(1)), span(2, 1, agent("a"), trace=2))
+    site.load(run(trace_id=TRACE, agent="svc", session_id="s"), run(trace_id=f"{2:032x}", agent="a"))
+    assert runs(site, "source") == [("a", "otlp"), ("svc", "otlp")]
+    load(site, span(1, None, agent("named")), span(1, None, {"run.status": "eval"}, trace=2))
+    assert runs(site, "source") == [("a", "agent_runs"), ("named", "otlp"), ("svc", "agent_runs")]
+    assert site.status()["records"] == {"loaded": 6, "kept": 4, "filtered": 2, "duplicates": 0, "rejected": 0}
+    assert site.rows("select session_id, total_traces from agent_sessions") == [("s", 1)]
+    incremental = site.everything()
+    assert dbt_succeeded(site.dbt("build", "--full-refresh"))
+    assert site.everything() == incremental
+
+
+def test_usage_under_unknown_names_needs_attention(site):
+    unknown = {"acme.llm.model": "m", "acme.tokens.in": 5, "acme.max_tokens": 9, "acme.auth_token": "x"}
+    site.drop(
+        export(span(1, None, unknown), scope="acme"),
+        export(span(1, None, chat(9, more={"gen_ai.usage.cache_hit_tokens": 4}), 2), scope="newer"),
+        export(span(1, None, {"device.model.name": "phone", "shipping_cost": 4.5}, 3), scope="shop"),
+        stream="otlp",
+    )
+    for printed in (site.cli("load").stderr, site.cli("status").stdout):
+        assert "of acme had usage or a model under names that are not read: acme.llm.model, acme.tokens.in." in printed
+        assert "of newer had usage or a model under names that are not read: gen_ai.usage.cache_hit_tokens." in printed
+        assert "shop" not in printed
+
+
+def test_a_call_with_unreadable_usage_leaves_its_run_incomplete(site):
+    load(site, span(1, None, agent("a")), span(2, 1, chat(1000)), span(3, 1, chat("n/a")))
+    assert runs(site, "cost_usd, unpriced_reason") == [("a", Decimal("0.003"), "no_usage")]
+    load(site, span(3, 1, chat(1000)), span(4, 1, chat(None), **ERROR))
+    assert runs(site, "cost_usd, unpriced_reason") == [("a", Decimal("0.006"), None)]
+
+
+def test_other_formats_of_traces_are_rejected_by_name(site):
+    console = ReadableSpan("chat", SpanContext(1, 1, is_remote=False), start_time=1, end_time=2).to_json()
+    files = {
+        "Jaeger": json.dumps({"data": [{"traceID": "1", "spans": [{"operationName": "chat"}]}]}),
+        "Langfuse": json.dumps({"trace": {"id": "1"}, "observations": []}),
+        "Zipkin": json.dumps([{"traceId": "1", "id": "1", "localEndpoint": {}}]),
+        "console output": f"{console}\n{console}\n",
+    }
+    for name, text in files.items():
+        (site.home.inbox / "otlp" / name).write_text(text)
+    site.load()
+    found = site.rows("select distinct parse_filename(file), reason from rejected_records order by 1")
+    assert [name for name, reason in found if f"{name}" in reason and ", not OTLP; " in reason] == sorted(files)
 
 
 def test_an_agents_own_cost_counts_when_nothing_beneath_has_usage(site):

@@ -19,7 +19,7 @@ with arrivals as (
 spans as (
     select
         *,
-        coalesce(input_tokens, output_tokens) is not null or coalesce(reported_cost_usd > 0, false) as has_usage
+        {{ has_tokens() }} or coalesce(reported_cost_usd > 0, false) as has_usage
     from arrivals
     where arrival = 1
 ),
