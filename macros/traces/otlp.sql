@@ -15,6 +15,16 @@
 {% endmacro %}
 
 
+{% macro resources_of(doc) -%}
+    coalesce({{ doc }}.resourceSpans, {{ doc }}.batches, {{ doc }}.trace.resourceSpans, {{ doc }}.result.resourceSpans)
+{%- endmacro %}
+
+
+{% macro scope_name(scoped) -%}
+    coalesce({{ scoped }}.scope.name, {{ scoped }}.instrumentationLibrary.name, '')
+{%- endmacro %}
+
+
 {% macro scopes_of(resource) -%}
     coalesce({{ resource }}.scopeSpans, {{ resource }}.instrumentationLibrarySpans)
 {%- endmacro %}

@@ -29,7 +29,8 @@ priced as (
         record_id as run_id,
         cast(null as bigint) as parent_run_id,
         case
-            when not is_success then {{ error_type(exception_in('error_message'), "concat_ws(' ', status, error_message)") }}
+            when not is_success
+                then {{ error_type(exception_in('error_message'), "concat_ws(' ', status, error_message)") }}
         end as error_type,
         {{ window_start('event_ts') }} as window_start,
         {{ reporting_date('event_ts') }} as event_date

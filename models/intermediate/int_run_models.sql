@@ -18,11 +18,10 @@ with shares as (
 -- A run with no model calls, as every run record is, has its own row.
 split as (
     select
-        runs.{{ of_run | replace(', ', ', runs.') }},
         {% for column in of_model %}
-            case when shares.run_id is null then runs.{{ column }} else shares.{{ column }} end as {{ column }}
-            {{- ',' if not loop.last }}
+            case when shares.run_id is null then runs.{{ column }} else shares.{{ column }} end as {{ column }},
         {% endfor %}
+        runs.{{ of_run | replace(', ', ', runs.') }}
     from {{ ref('agent_runs') }} as runs
     left join shares using (window_start, event_date, run_id)
 )

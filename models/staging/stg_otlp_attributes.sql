@@ -22,7 +22,7 @@ parsed as (
 exports as (
     select
         *,
-        coalesce(doc.resourceSpans, doc.batches, doc.trace.resourceSpans, doc.result.resourceSpans) as resource_list
+        {{ resources_of('doc') }} as resource_list
     from parsed
 ),
 
@@ -61,7 +61,7 @@ spans as (
         record_problem,
         (cast(resource_index as bigint) * 100000 + scope_index) * 10000000 as scope_place,
         origin as resource,
-        coalesce(scoped.scope.name, scoped.instrumentationLibrary.name, '') as scope,
+        {{ scope_name('scoped') }} as scope,
         {{ unnest_numbered(or_one_null('scoped.spans'), 'span', 'span_index') }}
     from scopes
     where {{ list_size('scoped.spans') }} > 0 or (record_problem is not null and resource_index + scope_index = 2)

@@ -30,6 +30,7 @@ GAPS = {
 }
 ANTHROPIC = {"anthropic": {"cacheReadInputTokens": 600, "cacheCreationInputTokens": 100}}
 TTL = {"input_token_details": {"cache_creation": 0, "ephemeral_5m_input_tokens": 30, "ephemeral_1h_input_tokens": 70}}
+BUCKETS = {"input": 900, "input_cache_read": 100, "output": 150, "output_reasoning": 50}
 GEMINI = {"usage_metadata": {"candidates_token_count": 150, "total_token_count": 1200}}
 # Versions and providers that no recording has: the span's name, its attributes, and the five counts.
 SPELLINGS = {
@@ -46,9 +47,7 @@ SPELLINGS = {
     ),
     "Langfuse's own buckets": (
         "x",
-        {
-            "langfuse.observation.usage_details": '{"input": 900, "input_cache_read": 100, "output": 150, "output_reasoning": 50}'
-        },
+        {"langfuse.observation.usage_details": json.dumps(BUCKETS)},
         (1000, 200, 100, _, 50),
     ),
     "LangSmith, with writes by lifetime": (

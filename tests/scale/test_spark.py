@@ -7,9 +7,10 @@ import duckdb
 import pyspark
 import pytest
 
+import recording
 from agentmart import sample
 from feeds import assert_same_rows, random_record, spell
-from spans import export, random_traces
+from spans import export, random_traces, span
 from support import PRICE_HEADER
 
 MAY_DIFFER = {"loaded_at", "line", "run_metrics_sql", "tool_metrics_sql"}
@@ -69,6 +70,7 @@ def test_the_sample_and_a_messy_feed_in_increments(site, cluster):
     rng, records = random.Random(3), []
     spans, _ = random_traces(rng)
     spans = rng.sample(spans * 2, 2 * len(spans))
+    real = [export for stack in recording.STACKS for export in recording.replay(stack)["exports"]]
     for increment in range(3):
         new = []
         for _ in range(60):
@@ -76,7 +78,8 @@ def test_the_sample_and_a_messy_feed_in_increments(site, cluster):
         records += new
         for stream in ("agent_runs", "agent_traces"):
             site.drop(*(spell(rng, record) for record in new if record.stream == stream), stream=stream)
-        site.drop(*map(export, spans[increment::3]), "{", stream="otlp")
+        site.drop(*map(export, spans[increment::3]), *real[increment::3], "{", stream="otlp")
+        site.drop(export(span(1, None, {"acme.tokens": 5}, trace=100 + increment)), stream="otlp")
         if increment == 2:
             site.seed("dim_models", f"{PRICE_HEADER},cache_read_price_per_1k", "claude-sonnet,x,0.004,0.02,0.001")
         build_both(site, *([] if increment == 1 else ["--exclude-resource-type", "test"]))

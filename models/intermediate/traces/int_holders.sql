@@ -9,7 +9,7 @@ with_calls as (
     select distinct run_id from ({{ new_rows(ref('int_trace_calls')) }})
 ),
 
-holders as (
+holding as (
     select
         spans.*,
         nullif(parents.run_id, spans.run_id) as holder_above,
@@ -25,9 +25,9 @@ judged as (
         *,
         has_calls or (
             is_invocation and (name is not null or is_error)
-            and run_id not in (select holder_above from holders where holder_above is not null)
+            and run_id not in (select holder_above from holding as others where holder_above is not null)
         ) as is_run
-    from holders
+    from holding
 ),
 
 -- What a wrapper passes down stops at the first run.

@@ -7,6 +7,7 @@
 ) }}
 
 {% set passed_down = ['model', 'tenant_id', 'session_id', 'status', 'agent'] %}
+{% set nearest = ['agent_node', 'fence', 'usage_above', 'total_above', 'tool_above'] + passed_down %}
 
 with arrivals as (
     select
@@ -84,12 +85,7 @@ nodes as (  -- noqa: ST03
 
 -- The linter cannot parse DuckDB's `using key`.
 climbed as (
-    {{ inherited(
-        'nodes',
-        nearest=['agent_node', 'fence', 'usage_above', 'total_above', 'tool_above'] + passed_down,
-        outermost=['frame_node', 'outer_session_id'],
-        within={'nest': 'fence'}
-    ) }}  -- noqa: PRS
+    {{ inherited('nodes', nearest, ['frame_node', 'outer_session_id'], within={'nest': 'fence'}) }}  -- noqa: PRS
 ),
 
 placed as (
@@ -98,7 +94,6 @@ placed as (
         coalesce(climbed.agent_node, climbed.frame_node) as holder,
         climbed.nest,
         climbed.tool_above,
-        climbed.outer_session_id,
         -- Spans that are each other's ancestors hide none of each other's usage.
         {% for column in ['usage_above', 'total_above'] %}
             case
@@ -107,28 +102,30 @@ placed as (
             end as {{ column }},
         {% endfor %}
         {% for column in passed_down %}
-            climbed.{{ column }} as nearest_{{ column }}{{ ',' if not loop.last }}
+            climbed.{{ column }} as nearest_{{ column }},
         {% endfor %}
+        climbed.outer_session_id
     from cast_spans
     inner join climbed on cast_spans.node = climbed.node
 ),
 
 -- A trace's calls that nothing holds form a run for each agent that they name. The first of them stands for it.
+unheld as (
+    select
+        trace_id,
+        node,
+        started_at,
+        coalesce(nearest_agent, min(nearest_agent) over (partition by trace_id)) as agent
+    from placed
+    where holder is null and (kind in ('model', 'tool') or has_usage)
+),
+
 loose as (
     select
         node,
-        min_by(node, {{ struct_from(['started_at', 'node']) }})
-            over (partition by trace_id, agent) as first_node,
-        agent
-    from (
-        select
-            trace_id,
-            node,
-            started_at,
-            coalesce(nearest_agent, min(nearest_agent) over (partition by trace_id)) as agent
-        from placed
-        where holder is null and (kind in ('model', 'tool') or has_usage)
-    )
+        agent,
+        first_value(node) over (partition by trace_id, agent order by started_at, node) as first_node
+    from unheld
 )
 
 select

@@ -7,6 +7,7 @@
 ) }}
 
 -- depends_on: {{ ref('int_affected_traces') }}
+{% set of_call = ['event_ts', 'span_id', 'ms', 'error_type'] %}
 {% set of_model = token_columns() + [
     'model', 'provider', 'priced_as', 'cost_usd', 'cache_savings_usd', 'unpriced_reason'
 ] %}
@@ -19,6 +20,7 @@ with calls as (
         is_restated,
         event_ts,
         ended_at,
+        coalesce(ended_at, event_ts) as last_seen_at,
         span_id,
         name,
         {{ millis_between('event_ts', 'ended_at') }} as ms,
@@ -30,11 +32,11 @@ with calls as (
 gathered as (
     select
         run_id,
-        {{ collect(struct_from(['event_ts', 'span_id', 'name', 'ms', 'error_type']), "kind = 'tool' and stands") }} as tools,
+        {{ collect(struct_from(of_call + ['name']), "kind = 'tool' and stands") }} as tools,
         bool_or(stands) as has_standing_call,
         bool_and(case when kind = 'model' then is_restated end) as is_restated,
         max(ended_at) as ended_at,
-        max({{ struct_of({'at': 'coalesce(ended_at, event_ts)', 'span_id': 'span_id', 'error_type': 'error_type'}) }}) as last_call
+        max({{ struct_from(['last_seen_at', 'span_id', 'error_type']) }}) as last_call
     from calls
     group by run_id
 ),
@@ -42,7 +44,7 @@ gathered as (
 usage as (
     select
         run_id,
-        {{ collect(struct_from(['event_ts', 'span_id', 'ms', 'error_type'] + of_model), 'true') }} as model_calls,
+        {{ collect(struct_from(of_call + of_model), 'true') }} as model_calls,
         -- A run is listed under the model of its largest call.
         max({{ struct_of({
             'is_named': 'model is not null', 'size': 'coalesce(input_tokens, 0) + coalesce(output_tokens, 0)',
@@ -135,8 +137,9 @@ select
     error_type,
     case when error_type is not null then error_message end as error_message,
     {{ millis_between('event_ts', 'ended_at') }} as latency_ms,
-    {{ each(or_empty('tools'), 'tool', struct_of({'name': 'tool.name', 'ms': 'tool.ms', 'error_type': 'tool.error_type'})) }}
-        as tool_calls,
+    {{ each(or_empty('tools'), 'tool', struct_of({
+        'name': 'tool.name', 'ms': 'tool.ms', 'error_type': 'tool.error_type'
+    })) }} as tool_calls,
     model_calls,
     largest.model,
     largest.provider,

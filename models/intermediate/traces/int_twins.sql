@@ -18,7 +18,7 @@ suspects as (
         *,
         {{ micros_of('started_at') }} as start_micros,
         {{ micros_of('ended_at') }} as end_micros,
-        row_number() over (order by is_loose asc, run_tool_count desc, run_started_at, run_id, started_at, node) as rank
+        row_number() over (order by is_loose, -run_tool_count, run_started_at, run_id, started_at, node) as rank
     from {{ ref('int_trace_calls') }}
     where
         {{ is_about_then('calls') }}
@@ -72,16 +72,15 @@ lookalikes as (
 ),
 
 -- One to one: of the calls that lie nearest within the same one, the second takes its second nearest, and so on.
-pairs as (
+turns as (
     select
-        inner_node,
-        outer_node
-    from (
-        select
-            *,
-            dense_rank() over (partition by nearest_node, inner_scope order by inner_start, inner_node) as turn
-        from lookalikes
-    )
+        *,
+        dense_rank() over (partition by nearest_node, inner_scope order by inner_start, inner_node) as turn
+    from lookalikes
+),
+
+pairs as (
+    select * from turns
     where nearness = turn
 ),
 
@@ -94,9 +93,11 @@ reports as (
         max(error_type) over same_id as error_type
     from suspects
     where id_key is not null
-    window same_id as (
-        partition by id_key order by start_micros range between {{ twin_micros() }} preceding and {{ twin_micros() }} following
-    )
+    window
+        same_id as (
+            partition by id_key
+            order by start_micros range between {{ twin_micros() }} preceding and {{ twin_micros() }} following
+        )
     {% for own, other in [('inner_node', 'outer_node'), ('outer_node', 'inner_node')] %}
         union all
         select
