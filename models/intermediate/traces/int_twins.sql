@@ -80,7 +80,10 @@ turns as (
 ),
 
 pairs as (
-    select * from turns
+    select
+        inner_node,
+        outer_node
+    from turns
     where nearness = turn
 ),
 
