@@ -121,32 +121,22 @@
 {%- endmacro %}
 
 
-{# The keys in a list of `attribute_texts` that hold usage, a cost or a model which `doc`, its best findings, lacks. #}
-{% macro unread_keys(attributes, doc) -%}
+{# The keys in a list of `attribute_texts` that may hold usage or a model. `doc` is the span's best findings. #}
+{% macro suspect_keys(attributes, doc) -%}
     {%- set unused = span_conventions() | selectattr('field', 'eq', 'unused') | map(attribute='key') | list -%}
-    {%- set lacks_usage = 'coalesce(' ~ doc ~ '.input_tokens, ' ~ doc ~ '.output_tokens) is null' -%}
-    {%- set is_unread -%}
+    {%- set is_suspect -%}
         case
             when not {{ finds('a.key', '(?i)token|usage|cost|model') }} or length(a.key) > 100 then false
-            when not {{ lacks_usage }} and {{ list_place('known_keys', 'a.key') }} is not null then false
-            when {{ finds('a.key', '(?i)max|limit|budget|estimate|second|time|_ms|request\\.|settings\\.') }} then false
+            when coalesce({{ doc }}.input_tokens, {{ doc }}.output_tokens) is not null
+                and {{ list_place('known_keys', 'a.key') }} is not null then false
             when {{ doc }}.kind = 'copy' or a.key in ('{{ unused | join("', '") }}') then false
-            when {{ matches('a.key', '(?i)(.*[._])?model([._]?(name|id))?') }}
-                then coalesce({{ doc }}.response_model, {{ doc }}.model) is null and a.text <> '' and (
-                    {{ doc }}.kind = 'model' or not {{ lacks_usage }} or {{ matches('a.key', '(?i)(.*[._])?(llm|ai|genai)[._].*') }}
-                )
-            when {{ finds('a.key', '(?i)usage') }} and {{ matches('a.text', '(?is)\\{.*token.*') }} then {{ lacks_usage }}
-            when not coalesce(try_cast(a.text as double) between 1e-12 and 1e10, false) then false
-            when {{ finds('a.key', '(?i)cost') }}
-                then {{ doc }}.cost is null and ({{ doc }}.kind = 'model' or {{ finds('a.key', '(?i)llm|ai[._]|usage|usd') }})
-            when not {{ finds('a.key', '(?i)tokens|token[._]?(count|usage)') }} then false
-            when {{ finds('a.key', '(?i)cache') }}
-                then coalesce({{ doc }}.cache_read_tokens, {{ doc }}.cache_write_tokens) is null
-            when {{ finds('a.key', '(?i)reason|think|thought') }} then {{ doc }}.reasoning_tokens is null
-            when {{ finds('a.key', '(?i)output|completion') }} then {{ doc }}.output_tokens is null
-            when {{ finds('a.key', '(?i)input|prompt') }} then {{ doc }}.input_tokens is null
-            else {{ lacks_usage }}
+            when {{ is_model_key('a.key') }} then a.text <> ''
+            when a.text is null or a.text like '{{ "{%" }}' then {{ finds('a.key', '(?i)usage$') }}
+            else try_cast(a.text as double) between 1e-12 and 1e10
         end
     {%- endset -%}
-    {{ each(keep(attributes, 'a', is_unread), 'a', 'a.key') }}
+    {{ each(keep(attributes, 'a', is_suspect), 'a', 'a.key') }}
 {%- endmacro %}
+
+
+{% macro is_model_key(key) %}{{ finds(key, '(?i)(^|[._])model([._]?(name|id))?$') }}{% endmacro %}

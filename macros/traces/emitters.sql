@@ -2,7 +2,7 @@
     Where each emitter keeps each field of a span. docs/opentelemetry.md explains the fields, and how to add a row.
 
     A row is an attribute's key, or a mapping with:
-      key      the attribute, of the span or of one of its events. `name` is the span's name
+      key      the attribute, of the span or of one of its events. `(name)` is the span's name
       path     a JSON path into its value          pattern  a regular expression, whose group is taken from its value
       is       what the value must be like         gives    the field's value, if not the attribute's own
       values   several pairs of `is` and `gives`
@@ -19,7 +19,7 @@ Claude Code:
     - key: span.type
       span: claude_code.%
       values: {interaction: agent, llm_request: model, tool: tool, tool.execution: tool, '%': step}
-  title: [{key: name, is: claude_code.%, gives: ''}]
+  title: [{key: (name), is: claude_code.%, gives: ''}]
   tool: [{key: tool_name, span: claude_code.%}]
   call_id: [{key: tool_use_id, span: claude_code.%}]
   input_tokens: [&claude_input {key: input_tokens, span: claude_code.%}]
@@ -34,10 +34,10 @@ Claude Code:
 
 Codex:
   kind:
-    - {key: name, values: {session_task.turn: agent, try_run_sampling_request: model}}
+    - {key: (name), values: {session_task.turn: agent, try_run_sampling_request: model}}
     - {key: codex.tool.phase, is: dispatch, gives: tool}
-    - {key: event.name, is: codex.tool_result, gives: tool}
-  title: [{key: name, is: session_task.turn, gives: ''}]
+    - {key: event.name, values: {codex.tool_result: tool, codex.api_request: model}}
+  title: [{key: (name), is: session_task.turn, gives: ''}]
   tool: [{key: tool_name, scope: codex%}]
   call_id: [{key: call_id, scope: codex%}]
   session: [{key: thread.id, is: '%-%', span: session_task.turn}]
@@ -46,7 +46,8 @@ Codex:
   cache_read_tokens: [codex.turn.token_usage.cached_input_tokens]
   cache_write_tokens: [codex.turn.token_usage.cache_write_input_tokens]
   reasoning_tokens: [codex.turn.token_usage.reasoning_output_tokens, codex.usage.reasoning_output_tokens]
-  failed: [{key: success, is: 'false', scope: codex%}]
+  failed: [{key: success, is: 'false', scope: codex%}, {key: error.message, scope: codex%}]
+  fails_silently: [{key: (name), is: session_task.turn}]
   unused:
     [codex.turn.token_usage.non_cached_input_tokens, codex.turn.token_usage.total_tokens, codex.usage.total_tokens]
 
@@ -112,14 +113,16 @@ Mastra:
   failed: [{key: gen_ai.tool.success, is: 'false'}]
 
 CrewAI:
-  kind: [{key: name, is: crewai.workflow, gives: chain}]
-  agent: [crewai.agent.role, {key: graph.node.id, scope: '%.crewai'}]
+  kind: [{key: (name), is: crewai.workflow, gives: chain}]
+  agent: [crewai.agent.role, {key: graph.node.id, scope: '%.crewai'}, {key: graph.node.id, span: '%._execute_core'}]
   # These hold the task's description.
-  title: [{key: name, scope: '%.crewai', values: {'%._execute_core': '', '%.execute': ''}}]
+  title:
+    - {key: (name), is: '%._execute_core', gives: ''}
+    - {key: (name), is: '%.execute', scope: '%.crewai', gives: ''}
   unused: [crewai.crew.token_usage, crewai.crew.usage_metrics]
 
 Google ADK:
-  kind: [{key: gen_ai.tool.name, is: (merged tools), gives: step}, {key: name, is: 'agent_run [%', gives: agent}]
+  kind: [{key: gen_ai.tool.name, is: (merged tools), gives: step}, {key: (name), is: 'agent_run [%', gives: agent}]
   call_id: [{key: gen_ai.tool.call.id, is: <not specified>, gives: ''}]
   session: [gcp.vertex.agent.session_id]
   # Version 1 has the right counts only in the response.
@@ -133,20 +136,20 @@ Google ADK:
 Strands:
   kind:
     - {key: gen_ai.operation.name, values: {invoke_graph: chain, invoke_swarm: chain}}
-    - {key: name, scope: strands%, values: {model invoke: model, 'tool: %': tool}}
+    - {key: (name), scope: strands%, values: {model invoke: model, 'tool: %': tool}}
   failed: [{key: gen_ai.tool.status, is: error}, {key: tool.status, is: error}]
 
 Microsoft Agent Framework and Semantic Kernel:
   kind:
     - {key: gen_ai.operation.name, values: {chat.%completions: model, text%completions: model}}
-    - {key: name, is: workflow.run, gives: workflow}
+    - {key: (name), is: workflow.run, gives: workflow}
   output_omits_reasoning: [{key: gen_ai.provider.name, is: '%gemini%', scope: agent_framework, gives: 'yes'}]
   # The id of the provider's previous response.
   session: [{key: gen_ai.conversation.id, is: resp_%, gives: ''}]
 
 pydantic-ai:
   metadata: [pydantic_ai.run.metadata.]
-  kind: [{key: name, is: agent run, gives: agent}]
+  kind: [{key: (name), is: agent run, gives: agent}]
   agent: [agent_name]
   input_tokens: [gen_ai.aggregated_usage.input_tokens]
   output_tokens: [gen_ai.aggregated_usage.output_tokens]
@@ -157,12 +160,12 @@ pydantic-ai:
 LlamaIndex:
   metadata: [llamaindex.]
   kind:
-    - key: name
+    - key: (name)
       scope: '%llama%index%'
       values: {'%._prepare_chat_with_tools': step, '%agent.run': agent, agentworkflow.run: agent, '%tool.%call': tool}
     - {key: model_dict.model_name, gives: model}
   # Other spans are named for a class and its method.
-  title: [{key: name, scope: '%llama%index%', is: '%.run'}, {key: name, scope: '%llama%index%', is: '%.%', gives: ''}]
+  title: [{key: (name), scope: '%llama%index%', is: '%.run'}, {key: (name), scope: '%llama%index%', is: '%.%', gives: ''}]
   tool: [{key: llamaindex.step.input_summary, pattern: "^ToolCall\\(tool_name='([^']+)'"}]
   call_id: [response.raw.id]
   response_model: [response.raw.model]
@@ -189,7 +192,12 @@ LangSmith:
     - {key: gen_ai.usage.output_token_details, pattern: 'reasoning.: ?(\d+)'}
 
 Langfuse:
-  metadata: [langfuse.observation.metadata., langfuse.trace.metadata., langfuse.metadata.]
+  metadata:
+    - langfuse.observation.metadata.
+    - 'langfuse.observation.metadata:'
+    - langfuse.trace.metadata.
+    - 'langfuse.trace.metadata:'
+    - langfuse.metadata.
   kind:
     - key: langfuse.observation.type
       values: {generation: model, embedding: model, tool: tool, agent: agent, chain: chain, span: chain, '%': step}
@@ -209,7 +217,10 @@ Langfuse:
   cache_write_5m_tokens: [{key: *details, path: input_cache_creation_5m}, {key: *details, path: input_ephemeral_5m_input_tokens}]
   cache_write_1h_tokens: [{key: *details, path: input_cache_creation_1h}, {key: *details, path: input_ephemeral_1h_input_tokens}]
   reasoning_tokens: [{key: *details, pattern: '"(?:output_)?(?:flex_)?reasoning(?:_tokens)?": ?(\d+)'}]
-  cost: [{key: langfuse.observation.cost_details, path: total}]
+  audio_input_tokens: [{key: *details, path: input_audio}]
+  cost: [{key: &costs langfuse.observation.cost_details, path: total}]
+  input_cost: [{key: *costs, path: input}]
+  output_cost: [{key: *costs, path: output}]
   failed: [{key: langfuse.observation.level, is: error}]
   error_message: [langfuse.observation.status_message]
 
@@ -231,15 +242,26 @@ MLflow:
 
 LiteLLM:
   metadata: [litellm.metadata., metadata.]
-  kind: [{key: name, is: raw_gen_ai_request, gives: copy}]
+  kind: [{key: (name), is: raw_gen_ai_request, gives: copy}]
   cache_read_tokens: [{key: metadata.usage_object, pattern: 'cached_tokens.: ?(\d+)'}]
   cache_write_tokens: [{key: metadata.usage_object, pattern: 'cache_creation_input_tokens.: ?(\d+)'}]
   reasoning_tokens: [{key: metadata.usage_object, pattern: 'reasoning_tokens.: ?(\d+)'}]
   cost: [gen_ai.cost.total_cost, litellm.cost.total, llm.response.cost]
 
+Logfire, on a provider's SDK:
+  model: [{key: request_data, path: model}]
+  input_tokens: [{key: response_data, path: usage.prompt_tokens}, {key: response_data, path: usage.input_tokens}]
+  output_tokens: [{key: response_data, path: usage.completion_tokens}, {key: response_data, path: usage.output_tokens}]
+  input_omits_cache: [{key: response_data, path: usage.cache_read_input_tokens, gives: 'yes'}]
+  cache_read_tokens:
+    - {key: response_data, path: usage.cache_read_input_tokens}
+    - {key: response_data, path: usage.prompt_tokens_details.cached_tokens}
+  cache_write_tokens: [{key: response_data, path: usage.cache_creation_input_tokens}]
+  reasoning_tokens: [{key: response_data, path: usage.completion_tokens_details.reasoning_tokens}]
+
 Anthropic SDK:
-  kind: [{key: name, is: anthropic.%count_tokens, gives: step}]
-  title: [{key: name, is: anthropic.%tool_runner, gives: ''}]
+  kind: [{key: (name), is: anthropic.%count_tokens, gives: step}]
+  title: [{key: (name), is: anthropic.%tool_runner, gives: ''}]
   cache_write_5m_tokens: [anthropic.usage.cache_creation.ephemeral_5m_input_tokens]
   cache_write_1h_tokens: [anthropic.usage.cache_creation.ephemeral_1h_input_tokens]
 
@@ -252,14 +274,14 @@ OpenLLMetry:
     - {key: llm.request.type, gives: model}
   # A task's span can be named by its prompt.
   title: [traceloop.entity.name, {key: traceloop.span.kind, is: task, gives: ''}]
-  input_omits_cache: [{key: name, is: bedrock.converse%, scope: opentelemetry.instrumentation.bedrock, gives: 'yes'}]
+  input_omits_cache: [{key: (name), is: bedrock.converse%, scope: opentelemetry.instrumentation.bedrock, gives: 'yes'}]
   total_tokens: [llm.usage.total_tokens]
   reasoning_tokens: [llm.usage.reasoning_tokens]
   failed: [{key: gen_ai.task.status, is: failure}]
 
 OpenInference:
   kind:
-    - {key: name, is: handoff%, scope: '%.openai_agents', gives: step}
+    - {key: (name), is: handoff%, scope: '%.openai_agents', gives: step}
     # Its LangChain instrumentation takes anything with "agent" in its name for one.
     - {key: tool.name, scope: openinference.%.langchain, gives: tool}
     - {key: openinference.span.kind, is: agent, scope: '%.langchain', gives: chain}
@@ -278,6 +300,8 @@ OpenInference:
   cache_write_tokens: [llm.token_count.prompt_details.cache_write]
   reasoning_tokens: [llm.token_count.completion_details.reasoning]
   cost: [llm.cost.total]
+  input_cost: [llm.cost.prompt]
+  output_cost: [llm.cost.completion]
 
 OpenTelemetry, with the spellings that others gave its names:
   metadata: ['', 'metadata:']
@@ -292,7 +316,7 @@ OpenTelemetry, with the spellings that others gave its names:
         generate_content: model
         embeddings: model
     - {key: mcp.method.name, is: tools/call, gives: tool}
-    - {key: gen_ai.operation.name, gives: step}
+    - {key: gen_ai.operation.name, gives: other}
     - {key: gen_ai.tool.name, gives: tool}
   agent: [gen_ai.agent.name]
   agent_id: [gen_ai.agent.id, agent.id]

@@ -11,9 +11,13 @@
 {%- endmacro %}
 
 
-{# A span's name, unless it is long enough to be a prompt. #}
-{% macro unless_prose(name) -%}
-    case when length({{ name }}) <= 80 and {{ matches(name, '[^\\s?!]+( [^\\s?!]+){0,2}') }} then {{ name }} end
+{# A name, unless it reads as a sentence: over `words` words that are not a title, or a long run of another script. #}
+{% macro unless_prose(name, words) -%}
+    {%- set word = '[^\\s?!]+' -%}
+    case
+        when length({{ name }}) > 80 or {{ finds(name, '[^\\x00-\\x{2e7f}]{13}') }} then null
+        when {{ matches(name, word ~ '( ' ~ word ~ '){0,' ~ (words - 1) ~ '}|[A-Z]\\w*( [A-Z]\\w*){0,4}') }} then {{ name }}
+    end
 {%- endmacro %}
 
 

@@ -58,11 +58,12 @@
     {%- for format, pattern, remedy in [
         ("Jaeger's JSON", '"operationName"\\s*:', "fetch the traces from Jaeger's /api/v3, or use the Collector's file exporter"),
         ("Zipkin's JSON", '"localEndpoint"\\s*:', "use the Collector's zipkin receiver and file exporter"),
-        ('a Langfuse download', '"(observations|parentObservationId|projectId)"\\s*:', exporter ~ ", added to Langfuse's tracer provider"),
+        ('a Langfuse download', '"(observations|parentObservationId|projectId|usageDetails)"\\s*:', exporter ~ ", added to Langfuse's tracer provider"),
         ('a LangSmith download', '"run_type"\\s*:', 'set LANGSMITH_TRACING_MODE=otel, and ' ~ exporter),
-        ('a Phoenix download', '"(span_kind|resource_spans)"\\s*:', exporter),
+        ('a Phoenix download', '"span_kind"\\s*:', exporter),
+        ("protobuf's JSON with its own field names", '"resource_spans"\\s*:', 'write them in camel case, as resourceSpans'),
         ('an MLflow download', '"mlflow\\.traceRequestId"\\s*:', 'set OTEL_EXPORTER_OTLP_TRACES_ENDPOINT to a Collector with a file exporter'),
-        ("the SDK's console output", '"kind"\\s*:\\s*"SpanKind\\.|\\btraceId: .[0-9a-f]{32}', 'replace ConsoleSpanExporter, and ' ~ exporter),
+        ("the SDK's console output", '"kind"\\s*:\\s*"SpanKind\\.|"SpanContext"\\s*:|\\btraceId: .[0-9a-f]{32}', 'replace ConsoleSpanExporter, and ' ~ exporter),
     ] %}
     when {{ finds('payload', pattern) }}
         then {{ text_literal('this is ' ~ format ~ ', not OTLP; ' ~ remedy) }}

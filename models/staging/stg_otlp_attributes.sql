@@ -73,7 +73,7 @@ listed as (
         lower(coalesce(span.name, '')) as lower_name,
         lower(scope) as lower_scope,
         concat(
-            {{ list_of([struct_of({'key': "'name'", 'text': 'span.name'})]) }},
+            {{ list_of([struct_of({'key': "'(name)'", 'text': 'span.name'})]) }},
             {{ attribute_texts('span.attributes') }},
             flatten({{ each(or_empty('span.events'), 'event', attribute_texts('event.attributes')) }})
         ) as attributes
@@ -103,5 +103,5 @@ select
     resource,
     span,
     doc,
-    {{ unread_keys('attributes', 'doc') }} as unread_keys
+    {{ suspect_keys('attributes', 'doc') }} as suspect_keys
 from named

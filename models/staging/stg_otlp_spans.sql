@@ -1,6 +1,7 @@
 {{ config(materialized='incremental_batches', meta={'strategy': 'append', 'lookup_keys': ['trace_key']}) }}
 
-{% set counts = token_columns() + ['total_tokens', 'cache_write_5m_tokens', 'cache_write_1h_tokens'] %}
+{% set parts = ['audio_input_tokens', 'cache_write_5m_tokens', 'cache_write_1h_tokens'] %}
+{% set counts = token_columns() + ['total_tokens'] + parts %}
 
 with typed as (
     select
@@ -13,7 +14,9 @@ with typed as (
         {% for count in counts %}
             {{ to_count('doc.' ~ count) }} as read_{{ count }},
         {% endfor %}
-        {{ to_dollars('doc.cost') }} as read_cost,
+        {{ to_dollars(
+            'coalesce(doc.cost, cast(try_cast(doc.input_cost as double) + try_cast(doc.output_cost as double) as string))'
+        ) }} as read_cost,
         coalesce({{ to_text('resource.service') }}, 'unknown_service') as service,
         lower({{ to_text('doc.response_model') }}) as response_model,
         lower(coalesce({{ to_text('doc.response_model') }}, {{ to_text('doc.model') }})) as model,
@@ -21,8 +24,11 @@ with typed as (
         {{ to_text('doc.call_id') }} as call_id,
         {{ to_text('doc.agent') }} as given_agent,
         case
-            when doc.kind is not null then doc.kind
+            when doc.kind <> 'other' then doc.kind
+            when doc.kind is null and doc.agent is not null and coalesce(span.parentSpanId, '') = '' then 'agent'
             when coalesce(doc.input_tokens, doc.output_tokens, doc.cost) is not null then 'model'
+            when doc.kind = 'other' then 'step'
+            when doc.model is not null and doc.provider is not null then 'model'
         end as kind,
         coalesce(upper(span.status.code) in ('2', 'ERROR', 'STATUS_CODE_ERROR'), false)
         or doc.failed is not null as has_error,
@@ -47,11 +53,7 @@ checked as (
             {% endfor %}
             {{ reject_unreadable('cost', 'read_cost', 'dollars') }}
         end as usage_problem,
-        case
-            when kind is not null and (kind <> 'model' or given_agent is not null) then {{ bare_name(
-                'coalesce(doc.title, ' ~ unless_prose(to_text('span.name')) ~ ')'
-            ) }}
-        end as title,
+        case when kind <> 'model' then {{ bare_name('coalesce(doc.title, trim(span.name))') }} end as bare_title,
         case
             when has_error
                 then coalesce(
@@ -63,13 +65,27 @@ checked as (
     from typed
 ),
 
+titled as (
+    select
+        *,
+        case
+            when doc.title is null then {{ unless_prose('bare_title', words=3) }}
+            else {{ unless_prose('bare_title', words=5) }}
+        end as title,
+        {{ unless_generic('given_agent') }} as agent
+    from checked
+),
+
 -- A span whose usage is rejected keeps its place in the trace, so that its run's cost shows as incomplete.
 reported as (
     select
         *,
-        {% for count in counts if 'cache_write' not in count %}
+        {% for count in ['output_tokens', 'cache_read_tokens', 'reasoning_tokens', 'total_tokens'] %}
             case when usage_problem is null then read_{{ count }} end as given_{{ count }},
         {% endfor %}
+        case
+            when usage_problem is null then read_input_tokens + coalesce(read_audio_input_tokens, 0)
+        end as given_input_tokens,
         case
             when usage_problem is null
                 then greatest(
@@ -85,18 +101,18 @@ reported as (
         ) as input_omits_cache,
         doc.output_omits_reasoning is not null as output_omits_reasoning,
         has_error and not {{ is_control_flow('error_name') }} as is_error,
-        {{ unless_generic('given_agent') }} as agent,
         case
-            when kind = 'tool' then coalesce({{ to_text('doc.tool') }}, nullif(title, ''), 'unknown')
-            when kind = 'agent'
+            when kind = 'tool' then coalesce({{ to_text('doc.tool') }}, title, 'unknown')
+            when kind = 'agent' and agent is not null then agent
+            -- The conventions put the name in the span's, but some emitters put the model there.
+            when kind = 'agent' and (span.name not like 'invoke_agent %' or lower(title) = lower(doc.model))
                 then coalesce(
-                    {{ unless_generic('given_agent') }},
                     {{ unless_generic(to_text('doc.agent_id')) }},
-                    case when lower(title) is distinct from lower(doc.model) then {{ unless_generic('title') }} end
+                    case when span.name not like 'invoke_agent %' then {{ unless_generic('title') }} end
                 )
-            when kind <> 'model' then {{ unless_generic('title') }}
+            else {{ unless_generic('title') }}
         end as name
-    from checked
+    from titled
 )
 
 select
@@ -121,6 +137,7 @@ select
     started_at,
     case when given_end >= started_at then given_end end as ended_at,
     is_error,
+    doc.fails_silently is not null as fails_silently,
     case
         when is_error then {{ error_type('error_name', "concat_ws(' ', 'code ' || doc.http_status, given_message)") }}
     end as error_type,
@@ -136,5 +153,5 @@ select
     case when usage_problem is null then read_cost end as reported_cost_usd,
     call_id,
     {{ twin_keys() }},
-    unread_keys
+    suspect_keys
 from ({{ whole_usage('reported') }})

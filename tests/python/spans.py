@@ -58,7 +58,7 @@ def random_traces(rng):
     spans, totals = [], Counter()
 
     def grow(trace, parent, owner, depth):
-        """Adds a span and its descendants. Returns whether any has usage, and whether one of the same call has."""
+        """Adds a span and its descendants. Returns whether one has usage short of a tool, and one of the same call."""
         number, kind = len(spans) + 1, rng.choice(["agent", "chat", "chat", "tool", "other"])
         tokens = 1000 * depth + number if kind in ("agent", "chat") and rng.random() < 0.8 else None
         owner = f"agent {number}" if kind == "agent" else owner
@@ -76,7 +76,7 @@ def random_traces(rng):
         totals[trace, owner, "tools"] += kind == "tool"
         # Deeper spans have more tokens, so the deepest of a call is also its fullest.
         totals[trace, owner, "tokens"] += tokens if tokens and not (in_call if kind == "chat" else anywhere) else 0
-        return bool(tokens) or anywhere, kind in ("chat", "other") and (bool(tokens) or in_call)
+        return kind != "tool" and (bool(tokens) or anywhere), kind in ("chat", "other") and (bool(tokens) or in_call)
 
     for trace in range(1, 7):
         grow(trace, rng.choice([None, 999]), "svc", 0)

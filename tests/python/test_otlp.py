@@ -180,6 +180,12 @@ def test_an_agents_own_cost_counts_when_nothing_beneath_has_usage(site):
     assert runs(site, "cost_usd, is_unpriced") == [("a", Decimal("0.5"), False)]
 
 
+def test_a_cost_in_parts_on_a_chain_is_that_of_its_one_call(site):
+    costs = {"langfuse.observation.type": "chain", "langfuse.observation.cost_details": '{"input": 0.1, "output": 0.2}'}
+    load(site, span(1, None, costs), span(2, 1, chat(9, "unknown")))
+    assert runs(site, "cost_usd, input_tokens") == [("span 1", Decimal("0.3"), 9)]
+
+
 def test_a_mart_that_lags_the_core_keeps_its_rows_in_bi(site):
     for trace in (1, 2, 3):  # The last two leave spares that hold the first trace, and are behind.
         time.sleep(GRACE_SECONDS)

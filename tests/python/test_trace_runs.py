@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from spans import OPERATION, agent, chat, export, failure, span, tool
+from spans import OPERATION, TOKENS_IN, agent, chat, export, failure, span, tool
 
 KIND = "openinference.span.kind"
 WORKFLOW = {OPERATION: "invoke_workflow", "gen_ai.workflow.name": "flow"}
@@ -102,6 +102,42 @@ CASES = {
         [("a", None, 1, "other")],
     ),
     "an error type that is a status": (one_call(agent("a", {"error.type": "503"})), [("a", None, 1, "server_error")]),
+    "a title of four words": (
+        one_call(agent(None), name="Customer Support Triage Agent"),
+        [("Customer Support Triage Agent", None, 1, None)],
+    ),
+    "a prompt in another script": (
+        one_call(agent(None), name="请帮我查询张三的订单并且办理退款手续"),
+        [("svc", None, 1, None)],
+    ),
+    "a prompt as a workflow's name": (
+        one_call(WORKFLOW | {"gen_ai.workflow.name": "Please refund the order of Jo"}),
+        [("svc", None, 1, None)],
+    ),
+    "the span's name wins over an id": (
+        one_call(agent(None, {"gen_ai.agent.id": "asst_1"}), name="invoke_agent a"),
+        [("a", None, 1, None)],
+    ),
+    "a root that names an agent": (
+        one_call({"gen_ai.agent.name": "a"}, **failure("KeyError")),
+        [("a", None, 1, "KeyError")],
+    ),
+    "a request that failed after its agent": (
+        [span(1, None, {}, **failure("KeyError")), span(2, 1, agent("a")), span(3, 2, chat(1))],
+        [("a", None, 1, "KeyError")],
+    ),
+    "a proxy's span, cut off from its agent": (
+        [span(1, None, agent("proxy"), seconds=9), span(3, 2, agent("a"), start=1), span(4, 3, chat(1), start=1)],
+        [("a", None, 1, None)],
+    ),
+    "an agent's total, beside a call in its tool": (
+        [span(1, None, agent("a", {TOKENS_IN: 1000})), span(2, 1, tool("x")), span(3, 2, chat(20))],
+        [("a", None, 1020, None)],
+    ),
+    "with no agent, a last tool that failed": (
+        [span(1, None, chat(1)), span(2, None, tool("x"), start=2, **failure("KeyError"))],
+        [("svc", None, 1, None)],
+    ),
     "with no agent, a recovered error": (
         [span(1, None, tool("x"), **failure("KeyError")), span(2, None, chat(1), start=2)],
         [("svc", None, 1, None)],
@@ -116,6 +152,7 @@ METADATA = [
     {"metadata": '{"tenant.id": "acme", "thread_id": "s"}'},
     {"ai.telemetry.metadata.tenantId": "acme", "ai.telemetry.metadata.sessionId": "s"},
     {"langfuse.trace.metadata.tenant_id": '"acme"', "langfuse.session.id": "s"},
+    {"langfuse.observation.metadata": '{"tenant_id": "acme", "session_id": "s"}'},
     {"tenant_id": "acme", "session.id": "s", "thread_id": "139"},
 ]
 

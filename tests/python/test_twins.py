@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from spans import agent, chat, export, failure, span, tool
+from spans import OPERATION, agent, chat, export, failure, span, tool
 from support import core_cycle, marts_of
 
 ID, TOOL_ID = "gen_ai.response.id", "gen_ai.tool.call.id"
@@ -51,6 +51,16 @@ CASES = {
         [OWNER, outer(2, more={ID: "msg_a"}), sdk(2, more={ID: "msg_b"})],
         [("a", 100, 1, 0), ("", 100, 1, 0)],
     ),
+    "a short and a long one at once": (
+        [OWNER, outer(2, seconds=4), outer(3, start=2, seconds=20), sdk(2, seconds=1), sdk(3, start=3, seconds=9)],
+        [("a", 200, 2, 0)],
+    ),
+    "an operation of its own name": ([OWNER, outer(2, more={OPERATION: "acompletion"}), sdk(2)], [("a", 100, 1, 0)]),
+    "the id on the outer of a nest": (
+        [OWNER, outer(2, more={ID: "r3"}), nested(3, 2, chat(100)), sdk(2, more={ID: "r3"}, start=30)],
+        [("a", 100, 1, 0)],
+    ),
+    "a constant id": ([OWNER, *(outer(n, more={ID: "mock"}, start=n) for n in range(2, 12))], [("a", 1000, 10, 0)]),
     "other counts": ([OWNER, outer(2), sdk(2, 101)], [("a", 100, 1, 0), ("", 101, 1, 0)]),
     "an id that Ollama repeats": (
         [OWNER, outer(2, more={ID: "chatcmpl-7"}), outer(3, more={ID: "chatcmpl-7"}, start=20)],

@@ -65,6 +65,16 @@ SPELLINGS = {
         {f"{U}input_tokens": 1000, f"{U}output_tokens": 150, f"{U}experimental.reasoning_tokens": 50},
         (1000, 200, _, _, 50),
     ),
+    "Langfuse, with audio": (
+        "x",
+        {"langfuse.observation.usage_details": '{"input": 7, "input_audio": 3, "output": 1, "total": 11}'},
+        (10, 1, _, _, _),
+    ),
+    "Logfire on Anthropic's SDK": (
+        "x",
+        {"response_data": '{"usage": {"input_tokens": 9, "output_tokens": 1, "cache_read_input_tokens": 4}}'},
+        (13, 1, 4, _, _),
+    ),
     "JSON that was cut short": (
         "x",
         {f"{U}input_tokens": 5, "mlflow.chat.tokenUsage": '{"output_tokens": 1'},

@@ -19,15 +19,28 @@ holding as (
     left join with_calls on spans.run_id = with_calls.run_id
 ),
 
+-- Where a span is missing, an agent cannot be seen to wrap another, except in time.
+outermost as (
+    select
+        trace_id,
+        min(started_at) as started_at,
+        max(ended_at) as ended_at
+    from holding
+    where has_calls and holder_above is null
+    group by trace_id
+),
+
 -- One with no calls of its own is a run only if it wraps no other, and is a named or failed invocation.
 judged as (
     select
-        *,
-        has_calls or (
-            is_invocation and (name is not null or is_error)
-            and run_id not in (select holder_above from holding as others where holder_above is not null)
+        holding.*,
+        holding.has_calls or (
+            holding.is_invocation and (holding.name is not null or holding.is_error)
+            and holding.run_id not in (select holder_above from holding as others where holder_above is not null)
+            and not coalesce(holding.started_at < outermost.started_at and outermost.ended_at < holding.ended_at, false)
         ) as is_run
     from holding
+    left join outermost on holding.trace_id = outermost.trace_id
 ),
 
 -- What a wrapper passes down stops at the first run.
@@ -68,11 +81,10 @@ select
     nullif(climbed.parent_run_id, judged.run_id) as parent_run_id,
     judged.record_id,
     judged.is_loose,
-    coalesce(
-        case when judged.is_loose then judged.loose_agent else judged.name end,
-        nullif(climbed.wrapper_name, ''),
-        judged.service
-    ) as agent_id,
+    judged.fails_silently,
+    case when not judged.is_loose then judged.name end as name,
+    nullif(climbed.wrapper_name, '') as wrapper_name,
+    judged.service,
     judged.tenant_id,
     judged.resource_tenant_id,
     judged.session_id,

@@ -7,7 +7,7 @@
 ) }}
 
 {% set passed_down = ['model', 'tenant_id', 'session_id', 'status', 'agent'] %}
-{% set nearest = ['agent_node', 'fence', 'usage_above', 'total_above', 'tool_above'] + passed_down %}
+{% set nearest = ['agent_node', 'root_node', 'fence', 'usage_above', 'total_above', 'tool_above'] + passed_down %}
 
 with arrivals as (
     select
@@ -44,7 +44,8 @@ graphs as (
     where is_graph_step and parent_kind in ('step', 'chain', 'agent')
 ),
 
--- An `agent` holds the calls beneath it. A `frame` holds them only if it is the outermost, and no agent does.
+-- An `agent` holds the calls beneath it. A `frame` holds them only if it is the outermost, and no agent does. Failing
+-- both, the `root` of a request that failed holds them.
 cast_spans as (
     select
         spans.*,
@@ -59,6 +60,7 @@ cast_spans as (
             when spans.kind = 'workflow' or graphs.node is not null
                 then case when spans.name is null then 'frame' else 'agent' end
             when spans.kind = 'chain' then 'frame'
+            when spans.kind is null and spans.parent_span_id is null and spans.is_error then 'root'
         end as role
     from spans
     left join edges on spans.node = edges.node
@@ -73,11 +75,15 @@ nodes as (  -- noqa: ST03
         parent,
         case when role = 'agent' then node end as agent_node,
         case when role = 'frame' then node end as frame_node,
-        case when role is not null then session_id end as outer_session_id,
+        case when role = 'root' then node end as root_node,
+        case when role <> 'root' then session_id end as outer_session_id,
         case when kind = 'model' then node end as nest,
         case when is_fence then node end as fence,
         case when is_fence then 0 when parent_has_usage and parent_kind = 'model' then parent end as usage_above,
-        case when parent_has_usage and parent_kind <> 'model' then parent end as total_above,
+        case
+            when parent_has_usage and parent_kind <> 'model' then parent
+            when parent_kind = 'tool' then 0
+        end as total_above,
         case when parent_kind = 'tool' then parent end as tool_above,
         {{ passed_down | join(', ') }}
     from cast_spans
@@ -91,7 +97,8 @@ climbed as (
 placed as (
     select
         cast_spans.*,
-        coalesce(climbed.agent_node, climbed.frame_node) as holder,
+        coalesce(climbed.agent_node, climbed.frame_node, climbed.root_node) as holder,
+        climbed.agent_node is not null as has_agent,
         climbed.nest,
         climbed.tool_above,
         -- Spans that are each other's ancestors hide none of each other's usage.
@@ -141,10 +148,12 @@ select
     placed.parent,
     {{ run_id_of('coalesce(placed.holder, loose.first_node)') }} as run_id,
     placed.holder is null as is_loose,
+    placed.has_agent,
     placed.is_invocation,
+    placed.fails_silently,
     placed.kind,
     placed.name,
-    loose.agent as loose_agent,
+    coalesce(loose.agent, case when placed.kind in ('model', 'tool') then placed.agent end) as named_agent,
     placed.nest,
     placed.usage_above,
     placed.total_above,

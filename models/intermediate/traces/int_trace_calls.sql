@@ -105,9 +105,23 @@ echoed as (
             min(case when node = nest then {{ column }} end) as {{ column }},
         {% endfor %}
         min(case when node = nest or kind = 'tool' then error_type end) as error_type,
+        min(error_type) as any_error_type,
+        min(id_key) as id_key,
         {{ fullest_values() }}
     from echoes
     group by call_node
+),
+
+-- The cost on an agent or a chain is that of its one call, if their counts agree.
+total_costs as (
+    select
+        min(calls.node) as node,
+        min(totals.reported_cost_usd) as cost
+    from spans as calls
+    inner join (select * from spans where reported_cost_usd > 0) as totals on calls.total_above = totals.node
+    where calls.node in (select node from with_usage)
+    group by totals.node, totals.input_tokens
+    having count(*) = 1 and coalesce(totals.input_tokens = min(calls.input_tokens), true)
 ),
 
 calls as (
@@ -131,6 +145,7 @@ select
     spans.node,
     spans.run_id,
     spans.is_loose,
+    spans.has_agent,
     calls.kind,
     spans.name,
     spans.scope,
@@ -139,7 +154,9 @@ select
     coalesce(echoed.scope, spans.scope) as outer_scope,
     coalesce(echoed.started_at, spans.started_at) as outer_started_at,
     case when echoed.started_at is null then spans.ended_at else echoed.ended_at end as outer_ended_at,
-    coalesce(spans.error_type, echoed.error_type) as error_type,
+    coalesce(
+        spans.error_type, echoed.error_type, case when not spans.has_usage then echoed.any_error_type end
+    ) as error_type,
     coalesce(covered.call_count, 1) = 1 as is_one_call,
     coalesce(spans.response_model, echoed.response_model) as response_model,
     case
@@ -147,16 +164,19 @@ select
         else coalesce(covered.model, spans.response_model, echoed.response_model, spans.model, echoed.model)
     end as model,
     coalesce(covered.reported_provider, spans.reported_provider, echoed.reported_provider) as reported_provider,
-    {% for column in token_columns() + ['reported_cost_usd'] %}
+    {% for column in token_columns() %}
         greatest(spans.{{ column }}, echoed.{{ column }}) as {{ column }},
     {% endfor %}
+    coalesce(greatest(spans.reported_cost_usd, echoed.reported_cost_usd), total_costs.cost) as reported_cost_usd,
     spans.call_id,
-    {% for column in ['twin_period', 'id_key', 'look_key'] %}
+    {% for column in ['twin_period', 'look_key'] %}
         case when calls.kind = spans.kind then spans.{{ column }} end as {{ column }},
     {% endfor %}
+    case when calls.kind = spans.kind then coalesce(spans.id_key, echoed.id_key) end as id_key,
     count(case when calls.kind = 'tool' then 1 end) over (partition by spans.run_id) as run_tool_count,
     min(spans.started_at) over (partition by spans.run_id) as run_started_at
 from spans
 inner join calls on spans.node = calls.node
 left join echoed on spans.node = echoed.call_node
 left join covered on spans.node = covered.node
+left join total_costs on spans.node = total_costs.node

@@ -16,6 +16,7 @@ with calls as (
     select
         run_id,
         kind,
+        kind = 'model' as is_model_call,
         stands,
         is_restated,
         event_ts,
@@ -36,7 +37,7 @@ gathered as (
         bool_or(stands) as has_standing_call,
         bool_and(case when kind = 'model' then is_restated end) as is_restated,
         max(ended_at) as ended_at,
-        max({{ struct_from(['last_seen_at', 'span_id', 'error_type']) }}) as last_call
+        max({{ struct_from(['is_model_call', 'last_seen_at', 'span_id', 'error_type']) }}) as last_call
     from calls
     group by run_id
 ),
@@ -61,6 +62,7 @@ beneath as (
     select
         run_id,
         min(loaded_at) as loaded_at,
+        min(named_agent) as agent,
         min(tenant_id) as tenant_id,
         min(resource_tenant_id) as resource_tenant_id,
         min(session_id) as session_id,
@@ -70,7 +72,7 @@ beneath as (
     group by run_id
 ),
 
--- A run with no span of its own ends with its last call, and fails with it.
+-- A run with no span of its own ends with its last call, and fails with its last model call.
 runs as (
     select
         holders.trace_key,
@@ -80,14 +82,17 @@ runs as (
         holders.record_id,
         beneath.loaded_at,
         holders.started_at as event_ts,
-        holders.agent_id,
+        coalesce(holders.name, beneath.agent, holders.wrapper_name, holders.service) as agent_id,
         coalesce(
             holders.tenant_id, beneath.tenant_id, holders.resource_tenant_id, beneath.resource_tenant_id, 'default'
         ) as tenant_id,
         coalesce(holders.session_id, beneath.session_id) as session_id,
         case when holders.is_loose then beneath.status else holders.status end as status,
-        case when holders.is_loose then gathered.last_call.error_type else holders.error_type end as error_type,
-        case when holders.is_loose then beneath.error_message else holders.error_message end as error_message,
+        case
+            when holders.is_loose or holders.fails_silently then gathered.last_call.error_type
+            else holders.error_type
+        end as error_type,
+        coalesce(case when not holders.is_loose then holders.error_message end, beneath.error_message) as error_message,
         case when holders.is_loose then gathered.ended_at else holders.ended_at end as ended_at,
         gathered.tools,
         gathered.run_id is not null as has_calls,

@@ -18,7 +18,9 @@ suspects as (
         *,
         {{ micros_of('started_at') }} as start_micros,
         {{ micros_of('ended_at') }} as end_micros,
-        row_number() over (order by is_loose, -run_tool_count, run_started_at, run_id, started_at, node) as rank
+        row_number() over (
+            order by not has_agent, is_loose, -run_tool_count, run_started_at, run_id, started_at, node
+        ) as rank
     from {{ ref('int_trace_calls') }}
     where
         {{ is_about_then('calls') }}
@@ -45,6 +47,7 @@ lookalikes as (
         outers.node as outer_node,
         outers.scope as outer_scope,
         row_number() over nearest_first as nearness,
+        count(*) over (partition by inners.node, outers.scope) as choices,
         first_value(outers.node) over nearest_first as nearest_node
     from suspects as inners
     inner join slotted as outers
@@ -75,7 +78,7 @@ lookalikes as (
 turns as (
     select
         *,
-        dense_rank() over (partition by nearest_node, inner_scope order by inner_start, inner_node) as turn
+        dense_rank() over (partition by nearest_node, inner_scope order by choices, inner_start, inner_node) as turn
     from lookalikes
 ),
 
@@ -87,9 +90,10 @@ pairs as (
     where nearness = turn
 ),
 
-reports as (
+by_id as (
     select
         node,
+        count(*) over same_id as sharers,
         min(rank) over same_id as rank,
         min_by(outer_scope, rank) over same_id as outer_scope,
         {{ fullest_values('over same_id') }},
@@ -101,6 +105,17 @@ reports as (
             partition by id_key
             order by start_micros range between {{ twin_micros() }} preceding and {{ twin_micros() }} following
         )
+),
+
+-- An id that many calls share is a constant, as a mock or a gateway writes.
+reports as (
+    select
+        node,
+        rank,
+        outer_scope,
+        {{ values | join(', ') }}
+    from by_id
+    where sharers <= 8
     {% for own, other in [('inner_node', 'outer_node'), ('outer_node', 'inner_node')] %}
         union all
         select
