@@ -14,5 +14,5 @@ flags:
 # Publishes to data/bi.duckdb.
 on-run-end: "{{ finish_build(results) }}"
 
-# Settings go here, for example `window_minutes: 1`. The `setting` macro lists them with their defaults.
+# Settings go here, for example `window_minutes: 1`. The macros' settings.sql lists them with their defaults.
 vars: {}

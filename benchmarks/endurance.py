@@ -9,8 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import feed
-from agentmart import marts
 from agentmart.home import Home
+from agentmart.publish import marts
 from harness import BIN, agentmart, new_home, size_of
 
 CYCLES = int(sys.argv[1]) if len(sys.argv) > 1 else 5000

@@ -15,8 +15,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import feed
-from agentmart import marts
 from agentmart.home import Home
+from agentmart.publish import marts
 from harness import BIN, peer
 
 TICK = 0.1  # The feed writes one file a stream this often, since Spark cannot follow a growing one.

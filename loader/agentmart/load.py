@@ -6,15 +6,16 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from agentmart import locks, scaffold, warehouse
 from agentmart.errors import AgentmartError, explain
-from agentmart.health import Health
 from agentmart.home import STREAMS, Home
 from agentmart.ingest import inbox
 from agentmart.ingest.inbox import Found
 from agentmart.ingest.tidy import KEEP, AfterLoad
-from agentmart.pipeline import Pipeline, held
-from agentmart.summary import Summary
+from agentmart.monitoring.health import Health
+from agentmart.monitoring.summary import Summary
+from agentmart.pipeline import Pipeline, open_pipeline
+from agentmart.storage import locks, warehouse
+from agentmart.transform import scaffold
 
 # A backfill updates the core marts after about this many records, which bounds the memory of each update.
 RECORDS_PER_UPDATE = 4_000_000
@@ -25,7 +26,7 @@ Progress = Callable[[str, int, int], None]
 def initialize(home: Home) -> list[str]:
     """Makes a home, with empty marts for BI tools to connect to. Returns the files it wrote."""
     written = scaffold.create(home)
-    with held(home) as pipeline:
+    with open_pipeline(home) as pipeline:
         pipeline.update()
         if pipeline.build_problem:
             raise AgentmartError(pipeline.build_problem)
@@ -68,7 +69,7 @@ def load(
         if not pipeline.plan:
             raise AgentmartError("\n".join([*health.model_problems, f"{loaded:,} records are safely stored."]))
         summary = Summary.since(pipeline.connection(), first_batch)
-        summary.pending, summary.problems = health.pending, health.file_problems + health.model_problems
+        summary.pending, summary.problems = health.pending, health.problems
         return summary
 
 

@@ -6,15 +6,16 @@ from contextlib import closing, contextmanager, suppress
 
 import duckdb
 
-from agentmart import locks, scaffold, seeds, warehouse
+from agentmart import seeds
 from agentmart.errors import AgentmartError
-from agentmart.health import Health
 from agentmart.home import Home
 from agentmart.ingest.intake import Intake
+from agentmart.monitoring.health import Health
 from agentmart.publish.publisher import Publisher
-from agentmart.sql import Connection
+from agentmart.storage import locks, warehouse
+from agentmart.storage.sql import Connection
+from agentmart.transform import outcome, runner, scaffold
 from agentmart.transform import plan as plans
-from agentmart.transform import runner
 from agentmart.transform.keys import KeyIndex
 from agentmart.transform.project import Project
 
@@ -108,6 +109,7 @@ class Pipeline:
             backlog_bytes=size,
             file_problems=[f"cannot read {name}: {file.problem}" for name, file in troubled if file.problem],
             model_problems=models,
+            failed_tests=outcome.failed_tests(self.connection()),
             pending=[
                 f"{name} ends in {file.unread:,} bytes that are not yet a whole JSON value"
                 for name, file in troubled
@@ -138,7 +140,7 @@ class Pipeline:
 
 
 @contextmanager
-def held(home: Home, while_waiting: Callable[[], None] = lambda: None) -> Iterator[Pipeline]:
+def open_pipeline(home: Home, while_waiting: Callable[[], None] = lambda: None) -> Iterator[Pipeline]:
     """Waits for the turn, and opens a pipeline for as long as it lasts."""
     with locks.turn(home, while_waiting), closing(Pipeline(home)) as pipeline:
         yield pipeline
@@ -146,4 +148,4 @@ def held(home: Home, while_waiting: Callable[[], None] = lambda: None) -> Iterat
 
 def discard_models(con: Connection) -> None:
     """Has every model built again from the raw data. Needed whenever raw rows are removed."""
-    con.execute("delete from state.models; delete from state.plan")
+    con.execute("delete from state.models")

@@ -23,13 +23,7 @@
 {%- endmacro %}
 
 
-{# A struct of the named fields as text, and of `arrays` as lists of JSON. #}
-{% macro json_fields(json, fields, arrays=[]) -%}
-    {{ json_parse(json, dict(dict.fromkeys(fields, 'text'), **dict.fromkeys(arrays, ['json']))) }}
-{%- endmacro %}
-
-
-{# One of those lists of JSON, as a list of texts. #}
+{# A parsed list of JSON, as a list of texts. #}
 {% macro json_texts(list) %}{{ return(adapter.dispatch('json_texts')(list)) }}{% endmacro %}
 {% macro duckdb__json_texts(list) %}{{ list }}{% endmacro %}
 
@@ -39,7 +33,7 @@
 
 
 {% macro json_path(keys) %}{{ return(adapter.dispatch('json_path')(keys)) }}{% endmacro %}
-{% macro duckdb__json_path(keys) %}${% for key in keys %}."{{ key }}"{% endfor %}{% endmacro %}
+{% macro duckdb__json_path(keys) %}${% for key in keys %}{{ '[' ~ key ~ ']' if key.isdigit() else '."' ~ key ~ '"' }}{% endfor %}{% endmacro %}
 
 
 {# The text at `path`, an expression, in what may not be JSON at all. #}
@@ -50,7 +44,7 @@
 
 
 {% macro json_is_string(json, path) %}{{ return(adapter.dispatch('json_is_string')(json, path)) }}{% endmacro %}
-{% macro duckdb__json_is_string(json, path) %}json_type({{ json }}, '{{ path }}') = 'VARCHAR'{% endmacro %}
+{% macro duckdb__json_is_string(json, path) %}json_type({{ json }}, {{ text_literal(path) }}) is not distinct from 'VARCHAR'{% endmacro %}
 
 
 {# `expression` for each element of a list, which it knows as `name`. #}

@@ -1,5 +1,7 @@
 {% materialization incremental_batches, default %}
-    {%- set strategy = stored_as(model.config.meta.strategy) -%}
+    {%- do check_config(model) -%}
+    {%- do check_var_names() -%}
+    {%- set strategy = stored_as(model.config.meta) -%}
     {%- set target = this.incorporate(type='view' if strategy == 'view' else 'table') -%}
     {%- set existing = load_cached_relation(this) -%}
     {%- set parents = stored_parents(model) -%}
@@ -19,7 +21,7 @@
 
     {%- if existing is not none and (flags.EMPTY or behind) -%}
         {%- set why = '--empty' if flags.EMPTY else behind | join(', ') ~ ' must be built first' -%}
-        {% call noop_statement('main', 'UNCHANGED: ' ~ why) %}{{ sql }}{% endcall %}
+        {% call noop_statement('main', 'UNCHANGED: ' ~ why, code='UNCHANGED') %}{{ sql }}{% endcall %}
     {%- elif behind and not flags.EMPTY -%}
         {{ exceptions.raise_compiler_error('Build ' ~ behind | join(', ') ~ ' first: select +' ~ model.name) }}
     {%- else -%}
@@ -29,9 +31,9 @@
         {%- if rebuild -%}
             {%- do recreate(target, existing, strategy) -%}
             {#- Checked once the table exists, because a model may read itself. -#}
-            {%- if model.contract.enforced %}{% do get_assert_columns_equivalent(sql) %}{% endif -%}
+            {%- if model.contract.enforced %}{% do get_assert_columns_equivalent(without_dimensions(sql)) %}{% endif -%}
         {%- endif -%}
-        {%- set statements = update(target, strategy, done < state.last_batch) -%}
+        {%- set statements = update(target, strategy, done < state.last_batch or (rebuild and strategy == 'whole')) -%}
         {%- do save_state(fingerprint, none if rebuild else own.build, state.last_batch, statements) -%}
         {{ run_hooks(post_hooks) }}
         {%- do adapter.commit() -%}
@@ -52,9 +54,16 @@
 
 
 {% macro changes_of(target) %}
-    {%- set name = model.config.meta.changes -%}
-    {%- if name not in stored_parents(model) -%}
-        {{ exceptions.raise_compiler_error(model.name ~ ' must ref ' ~ name ~ ', so that it runs first') }}
-    {%- endif -%}
-    {{ return(target.incorporate(path={'identifier': name})) }}
+    {{ return(target.incorporate(path={'identifier': model.config.meta.changes})) }}
 {% endmacro %}
+
+
+{# The columns that the var `dimensions` adds to the model being built, beyond those of its contract. #}
+{% macro added_columns() %}{{ return(dimensions() if model.config.meta.get('has_dimensions') else []) }}{% endmacro %}
+
+{% macro without_dimensions(sql) -%}
+    {%- if added_columns() -%}
+        select {{ model.columns | join(', ') }} from ({{ sql }}
+        )
+    {%- else %}{{ sql }}{% endif -%}
+{%- endmacro %}

@@ -22,13 +22,12 @@
 {% endmacro %}
 
 
-{# No `build` means that the model was rebuilt. The loader's plan is then void until a whole build succeeds. #}
+{# No `build` means that the model was rebuilt. The loader's plan, which lists the builds, is then void until a whole build succeeds. #}
 {% macro save_state(fingerprint, build, batch_id, statements) -%}
     {{ return(adapter.dispatch('save_state')(fingerprint, build, batch_id, statements)) }}
 {%- endmacro %}
 {% macro duckdb__save_state(fingerprint, build, batch_id, statements) %}
     {% call statement('save_state') %}
-        {% if build is none %}delete from state.plan;{% endif %}
         delete from state.models where name = '{{ model.name }}';
         insert into state.models values (
             '{{ model.name }}',

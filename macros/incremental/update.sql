@@ -1,22 +1,20 @@
-{#
-    A model that is to `derive` only reshapes the rows of another, and keeps their batch numbers. On DuckDB it is a
-    view: the published file holds its rows, and to store them twice would slow every load.
-#}
-{% macro stored_as(strategy) %}{{ return(adapter.dispatch('stored_as')(strategy)) }}{% endmacro %}
-{% macro duckdb__stored_as(strategy) %}{{ return('view' if strategy == 'derive' else strategy) }}{% endmacro %}
+{# The strategy by which this engine keeps a model. DuckDB's are as declared. #}
+{% macro stored_as(meta) %}{{ return(adapter.dispatch('stored_as')(meta)) }}{% endmacro %}
+{% macro duckdb__stored_as(meta) %}{{ return(meta.strategy) }}{% endmacro %}
 
 
-{# Makes the model's relation anew: empty, unless it is static or a view. #}
+{# Makes the model's relation anew: empty, unless it is a view. #}
 {% macro recreate(target, existing, strategy) -%}
     {{ return(adapter.dispatch('recreate')(target, existing, strategy)) }}
 {%- endmacro %}
 {% macro duckdb__recreate(target, existing, strategy) %}
     {% call statement('create') %}
         {% if existing is not none %}drop {{ existing.type }} {{ existing }};{% endif %}
-        {% if strategy in ['static', 'view'] %}
-            create {{ target.type }} {{ target }} as {{ sql }}
+        {% if strategy == 'view' %}
+            create view {{ target }} as {{ sql }}
         {% elif model.contract.enforced %}
-            create table {{ target }} {{ get_table_columns_and_constraints() }}
+            create table {{ target }} {{ get_table_columns_and_constraints() }};
+            {% for name in added_columns() %}alter table {{ target }} add column {{ adapter.quote(name) }} varchar;{% endfor %}
         {% else %}
             {#- Random ids take four times as long to compress as to store, and only halve. #}
             create table {{ target }} (
@@ -36,17 +34,17 @@
     {%- set key = model.config.meta.get('key') -%}
     {%- set insert = 'insert into ' ~ target ~ ' by name (' ~ sql ~ '\n)' -%}
     {%- set delete = 'delete from ' ~ target ~ ' as old' -%}
-    {%- if strategy in ['replace', 'revise'] -%}
+    {%- if strategy == 'replace' and 'changes' in model.config.meta -%}
         {%- set bound = ' and batch_id >= ' ~ first_match() if key == ['trace_key'] else '' -%}
         {%- set statements = [delete ~ named_by(key, changes_of(target)) ~ bound, insert] -%}
-    {%- elif strategy == 'upsert' -%}
+    {%- elif strategy == 'replace' -%}
         {%- set statements = [insert, delete ~ named_by(key, target) ~ ' and batch_id <= ' ~ done_batch()] -%}
     {%- else -%}
-        {%- set statements = {'append': [insert], 'whole': [delete, insert], 'static': [], 'view': []}[strategy] -%}
+        {%- set statements = {'append': [insert], 'whole': [delete, insert], 'view': []}[strategy] -%}
     {%- endif -%}
     {% call statement('main') %}
-        {#- The plugin provides this `set` statement, which the loader uses too. #}
-        {{ run_query("select getvariable('joins_as_written')")[0][0] }};
+        {#- The plugin names the optimizers that the loader also does without. #}
+        set disabled_optimizers = getvariable('join_reordering');
         {% for text in statements if is_behind %}{{ text }};{% endfor %}
         reset disabled_optimizers
     {% endcall %}

@@ -46,3 +46,8 @@
         else 'other'
     end
 {%- endmacro %}
+
+
+{% macro is_known_failure(status) -%}
+    {{ finds(status, 'ERR|FAIL|FATAL|EXCEPTION|CRASH|TIME.?.?OUT|CANCEL|ABORT|LIMIT|REFUS|REJECT|DENIED|^[45]\\d\\d') }}
+{%- endmacro %}

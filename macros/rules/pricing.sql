@@ -1,7 +1,7 @@
 {#
     The price formula. Adds provider, priced_as, cost_usd, cache_savings_usd and unpriced_reason to the rows of `usage`,
-    which has event_ts, model, the token counts, reported_cost_usd, and failed_unbilled for a failure that costs nothing
-    unless it has usage. Long-context tiers apply only where the condition `is_one_call` holds.
+    which has event_ts, model, the token counts, reported_cost_usd, is_cache_hit, and failed_unbilled for a failure that
+    costs nothing unless it has usage. Long-context tiers apply only where the condition `is_one_call` holds.
 #}
 {% macro priced(usage, is_one_call='false') -%}
     {%- set undated_model = rewrite('counted.model', '-(latest|20\\d{6}|20\\d\\d-\\d\\d-\\d\\d)$', '') -%}
@@ -34,7 +34,8 @@
         select
             *,
             {#- Many producers write 0 for "not set". #}
-            coalesce(reported_cost_usd > 0 or (reported_cost_usd = 0 and price_model is null), false) as is_reported,
+            coalesce(reported_cost_usd > 0 or (reported_cost_usd = 0 and (price_model is null or is_cache_hit)), false)
+                as is_reported,
             {{ has_tokens() }} as has_tokens
         from matched
     ),

@@ -36,7 +36,11 @@
                 when input_omits_cache or n_cached > n_input or n_gap in (n_cached, n_cached + n_reasoning) then n_cached
                 else 0
             end as more_cached,
-            case when output_omits_reasoning or n_reasoning > n_output then n_reasoning else 0 end as more_reasoning
+            case
+                when n_reasoning > n_output or (output_omits_reasoning and given_total_tokens is distinct from n_input + n_output)
+                    then n_reasoning
+                else 0
+            end as more_reasoning
         from parts
     ),
 

@@ -39,12 +39,12 @@
 
 {% macro spark__json_text(json, path) %}get_json_object({{ json }}, '{{ path }}'){% endmacro %}
 
-{% macro spark__json_path(keys) %}${% for key in keys %}['{{ key }}']{% endfor %}{% endmacro %}
+{% macro spark__json_path(keys) %}${% for key in keys %}[{{ key if key.isdigit() else "'" ~ key ~ "'" }}]{% endfor %}{% endmacro %}
 
 {% macro spark__json_at(text, path) %}get_json_object({{ text }}, {{ path }}){% endmacro %}
 
 {% macro spark__json_is_string(json, path) -%}
-    (schema_of_variant(try_variant_get(try_parse_json({{ json }}), '{{ path }}')) <=> 'STRING')
+    (schema_of_variant(try_variant_get(try_parse_json({{ json }}), {{ text_literal(path) }})) <=> 'STRING')
 {%- endmacro %}
 
 {% macro spark__each(list, name, expression) %}transform({{ list }}, {{ name }} -> {{ expression }}){% endmacro %}

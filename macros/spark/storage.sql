@@ -26,7 +26,7 @@
 
 {% macro spark__save_state(fingerprint, build, batch_id, statements) %}
     {%- set state = {'fingerprint': fingerprint, 'build': build or invocation_id, 'batch_id': batch_id} -%}
-    {%- set kind = 'view' if model.config.meta.get('strategy') == 'view' else 'table' -%}
+    {%- set kind = 'view' if model.resource_type == 'model' and stored_as(model.config.meta) == 'view' else 'table' -%}
     {% do run_query('alter ' ~ kind ~ ' ' ~ this ~ ' set tblproperties (agentmart = ' ~ text_literal(tojson(state)) ~ ')') %}
 {% endmacro %}
 
@@ -52,19 +52,21 @@
 {% endmacro %}
 
 
-{% macro spark__stored_as(strategy) %}{{ return(strategy) }}{% endmacro %}
+{# Spark has no published file to hold the rows of a view, so it stores them. #}
+{% macro spark__stored_as(meta) %}{{ return('replace' if 'changes' in meta else meta.strategy) }}{% endmacro %}
 
 
 {% macro spark__recreate(target, existing, strategy) %}
     {% if existing is not none %}{% do run_query('drop ' ~ existing.type ~ ' ' ~ existing) %}{% endif %}
-    {% if strategy in ['static', 'view'] %}
-        {% do run_query('create ' ~ target.type ~ ' ' ~ target ~ ' as ' ~ sql) %}
+    {% if strategy == 'view' %}
+        {% do run_query('create view ' ~ target ~ ' as ' ~ sql) %}
     {% else %}
         {%- set shape = get_empty_schema_sql(model.columns) if model.contract.enforced else sql -%}
         {%- set parts = spark_partitions(get_column_schema_from_query(shape) | map(attribute='name') | list) -%}
         {% call statement('create') %}
             create table {{ target }} {{ 'partitioned by (' ~ parts | join(', ') ~ ')' if parts }} as
-            select * {% for name, value in parts.items() if name != value %}, {{ value }} as {{ name }}{% endfor %}
+            select * {% for name in added_columns() %}, cast(null as string) as {{ adapter.quote(name) }}{% endfor %}
+                {% for name, value in parts.items() if name != value %}, {{ value }} as {{ name }}{% endfor %}
             from ({{ shape }}) where false
         {% endcall %}
     {% endif %}
@@ -78,23 +80,23 @@
 #}
 {% macro spark__update(target, strategy, is_behind) %}
     {% call noop_statement('main', 'OK') %}{{ sql }}{% endcall %}
-    {%- if not is_behind or strategy in ['static', 'view'] %}{{ return([]) }}{% endif -%}
+    {%- if not is_behind or strategy == 'view' %}{{ return([]) }}{% endif -%}
     {%- do run_query('alter table ' ~ target ~ ' unset tblproperties if exists (agentmart)') -%}
 
     {%- set meta = model.config.meta -%}
     {%- set columns = get_column_schema_from_query('select * from ' ~ target) | map(attribute='name') | list -%}
     {%- set parts = spark_partitions(columns) -%}
     {%- set values = [] -%}
-    {%- for column in columns %}{% do values.append(parts.get(column, column) ~ ' as ' ~ column) %}{% endfor -%}
+    {%- for column in columns %}{% do values.append(parts.get(column, adapter.quote(column)) ~ ' as ' ~ adapter.quote(column)) %}{% endfor -%}
     {%- set rows = 'select ' ~ values | join(', ') ~ ' from (' ~ sql ~ '\n)' -%}
-    {%- set rows = new_rows('(' ~ rows ~ ')') if strategy == 'derive' else rows -%}
+    {%- set rows = new_rows('(' ~ rows ~ ')') if meta.strategy == 'view' else rows -%}
     {%- if strategy in ['append', 'whole'] -%}
         {%- do run_query('insert ' ~ ('into ' if strategy == 'append' else 'overwrite ') ~ target ~ ' ' ~ rows) -%}
         {{ return([]) }}
     {%- endif -%}
 
     {%- set staged = target.incorporate(path={'identifier': target.identifier ~ '__staged'}) -%}
-    {%- set changes = staged if strategy == 'upsert' else changes_of(target) -%}
+    {%- set changes = changes_of(target) if 'changes' in meta else staged -%}
     {%- set matching = '(' ~ new_rows(changes) ~ ') as changed using (' ~ meta.key | join(', ') ~ ')' -%}
     {%- do run_query('drop table if exists ' ~ staged ~ ' purge') -%}
     {%- do run_query('create table ' ~ staged ~ ' as ' ~ rows) -%}

@@ -3,22 +3,47 @@
 {# The keys that we look for in a caller's metadata, wherever each emitter puts it. #}
 {% macro metadata_keys() %}
     {%- set tenant = setting('otlp_tenant_attribute') -%}
-    {{ return({
-        'tenant': [tenant] + (['tenant_id', 'tenantId'] if tenant == 'tenant.id' else []),
+    {%- set keys = {
+        'tenant_id': [tenant] + (['tenant_id', 'tenantId'] if tenant == 'tenant.id' else []),
         'status': [setting('otlp_status_attribute')],
         'session': ['session_id', 'sessionId'],
         'thread': ['thread_id', 'threadId'],
         'graph_step': ['langgraph_checkpoint_ns', 'langgraph_node'],
-    }) }}
+    } -%}
+    {%- for name, field in fields().items() if field.kind == 'label' -%}
+        {%- do keys.update({field.get('column', name): field.get('spans', [name])}) -%}
+    {%- endfor -%}
+    {{ return(keys) }}
+{% endmacro %}
+
+
+{# The text that a run takes from its own span, else one above, else one beneath, else the resource. #}
+{% macro span_labels() %}
+    {{ return(['tenant_id'] + label_columns() + (['own_agent'] if 'agent' in setting('fields') else [])) }}
+{% endmacro %}
+
+
+{# Rows for the var `fields`. A path is an attribute's key, or leads into the JSON of one. #}
+{% macro own_conventions() %}
+    {%- set rows = [] -%}
+    {%- for name, field in fields().items() if 'span_field' in field or field.kind == 'label' -%}
+        {%- set row = {'emitter': 'the var fields', 'field': field.get('span_field') or field.get('column', name)} -%}
+        {%- for path in field.get('own', []) -%}
+            {%- set keys = readings(path)[0] -%}
+            {%- do rows.append(dict(row, key=path)) -%}
+            {%- for cut in range(1, keys | length) %}{% do rows.append(dict(row, key=keys[:cut] | join('.'), path=keys[cut:])) %}{% endfor -%}
+        {%- endfor -%}
+    {%- endfor -%}
+    {{ return(rows) }}
 {% endmacro %}
 
 
 {# Every row of `emitters` as a mapping with its `emitter` and `field`, in order of precedence. #}
 {% macro span_conventions() %}
-    {%- set of_metadata, rows = [], [] -%}
-    {%- for emitter, fields in emitters().items() -%}
-        {%- for place in fields.pop('metadata', []) -%}
-            {%- for field, keys in metadata_keys().items() -%}
+    {%- set of_metadata, rows, in_metadata = [], [], metadata_keys() -%}
+    {%- for emitter, places in emitters().items() -%}
+        {%- for place in places.pop('metadata', []) -%}
+            {%- for field, keys in in_metadata.items() -%}
                 {#- A thread_id of the span's own is the operating system's. -#}
                 {%- for key in keys if place or field != 'thread' -%}
                     {%- set row = {'key': place[:-1], 'path': [key]} if place.endswith(':') else {'key': place ~ key} -%}
@@ -26,7 +51,7 @@
                 {%- endfor -%}
             {%- endfor -%}
         {%- endfor -%}
-        {%- for field, entries in fields.items() -%}
+        {%- for field, entries in places.items() -%}
             {%- for entry in entries -%}
                 {%- set row = dict({'key': entry} if entry is string else entry, emitter=emitter, field=field) -%}
                 {%- do row.update({'path': row.path.split('.')} if row.path else {}) -%}
@@ -38,7 +63,7 @@
             {%- endfor -%}
         {%- endfor -%}
     {%- endfor -%}
-    {{ return(of_metadata + rows) }}
+    {{ return(own_conventions() + of_metadata + rows) }}
 {% endmacro %}
 
 
@@ -110,10 +135,10 @@
 {%- endmacro %}
 
 
-{# A struct of `fields`, each with its best finding. #}
-{% macro best_findings(findings, fields) -%}
+{# A struct of the `wanted` fields, each with its best finding. #}
+{% macro best_findings(findings, wanted) -%}
     {%- set values = {} -%}
-    {%- for field in fields -%}
+    {%- for field in wanted -%}
         {%- set place = list_place(each(findings, 'f', 'f.field'), text_literal(field)) -%}
         {%- do values.update({field: list_element(findings, place) ~ '.text'}) -%}
     {%- endfor -%}
@@ -123,7 +148,7 @@
 
 {# The keys in a list of `attribute_texts` that may hold usage or a model. `doc` is the span's best findings. #}
 {% macro suspect_keys(attributes, doc) -%}
-    {%- set unused = span_conventions() | selectattr('field', 'eq', 'unused') | map(attribute='key') | list -%}
+    {%- set unused = emitters().values() | selectattr('unused', 'defined') | map(attribute='unused') | sum(start=[]) -%}
     {%- set is_suspect -%}
         case
             when not {{ finds('a.key', '(?i)token|usage|cost|model') }} or length(a.key) > 100 then false

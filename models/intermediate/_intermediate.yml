@@ -5,10 +5,8 @@ models:
       for 1,000 tokens. The base tier has an above_tokens of -1.
     data_tests:
       - unique_key: {arguments: {columns: [model, valid_from, above_tokens]}}
-  - name: int_records
-    description: One row for each record of the two record streams, with the status filter and the success rule.
   - name: int_duplicates
-    description: One row for each later copy of a record within its stream. A conflict is a copy whose fields differ.
+    description: One row for each copy of a record that does not stand. A conflict has as many tokens, and differs.
     columns:
       - {name: record_id, data_tests: [unique]}
   - name: int_cross_stream_duplicates
@@ -45,9 +43,13 @@ models:
   - name: int_window_alerts
     description: One row for each window, rule and scope in breach of an error rate or latency rule.
     data_tests:
-      - unique_key: {arguments: {columns: [window_start, rule_id, scope_tenant, scope_agent]}}
+      - unique_key: {arguments: {columns: [window_start, rule_id, scope_tenant, scope_agent], dimension_prefix: dim_}}
+  - name: int_daily_alerts
+    description: One row for each day, rule and scope in breach of a budget.
+    data_tests:
+      - unique_key: {arguments: {columns: [event_date, rule_id, scope_tenant, scope_agent], dimension_prefix: dim_}}
   - name: int_changed_traces
-    description: One row for each batch and each trace that it gave new spans, or reported in a second stream.
+    description: One row for each batch and each trace that it gave new spans or a fuller copy, or reported in a second stream.
     data_tests: &one_for_each_trace
       - unique_key: {arguments: {columns: [batch_id, trace_key]}}
   - name: int_affected_traces
@@ -58,4 +60,4 @@ models:
       One row for each record or span that a later batch has judged again, with the last such batch. Every correction
       reaches the marts through this table: they drop what they hold under these keys, and take the new rows.
     data_tests:
-      - unique_key: {arguments: {columns: [source, loaded_batch, run_id, window_start, session_id]}}
+      - unique_key: {arguments: {columns: [loaded_batch, run_id, window_start, session_id]}}

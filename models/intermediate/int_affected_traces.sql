@@ -1,6 +1,6 @@
 {{ config(
     materialized='incremental_batches',
-    meta={'strategy': 'append', 'trigger': 'int_changed_traces', 'search_key': 'trace_key'}
+    meta={'strategy': 'append', 'triggers': ['int_changed_traces'], 'search_key': 'trace_key'}
 ) }}
 
 with changed as (

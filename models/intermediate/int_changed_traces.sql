@@ -1,23 +1,21 @@
-{{ config(materialized='incremental_batches', meta={'strategy': 'append'}) }}
-
-{% set streams = [ref('stg_agent_runs'), ref('stg_agent_traces'), ref('stg_otlp_spans')] %}
+{{ config(materialized='incremental_batches', meta={'strategy': 'append', 'search_key': 'trace_key'}) }}
 
 with changed as (
-    select trace_key from {{ ref('stg_otlp_spans') }}
-    where batch_id > {{ done_batch() }}
+    select trace_key from ({{ new_rows(ref('stg_otlp_spans')) }})
+    union all
+    select trace_key from {{ searchable(ref('stg_otlp_spans')) }}
+    where {{ is_touched(['trace_key'], ref('stg_records')) }}
+    union all
+    select trace_key from ({{ new_rows(ref('int_duplicates')) }})
+    where loaded_batch <= {{ done_batch() }}
 
-    -- Traces that are new in a stream of records and known in another. A home with one stream searches nothing.
-    {% for stream in streams %}
+    -- New in one stream of records, and known in another. A home with one stream searches nothing.
+    {% for stream in record_streams() %}
         union all
-        select trace_key
-        from {{ searchable(stream) }}
+        select trace_key from {{ searchable(ref('stg_records')) }}
         where
-            trace_key in (
-                {% for other in streams[:2] if other != stream %}
-                    select trace_key from {{ other }} where batch_id > {{ done_batch() }}
-                    {{ 'union all' if not loop.last }}
-                {% endfor %}
-            )
+            source = '{{ stream }}'
+            and trace_key in (select trace_key from ({{ new_rows(ref('stg_records')) }}) where source <> '{{ stream }}')
     {% endfor %}
 )
 

@@ -1,7 +1,7 @@
 {{ config(
     materialized='incremental_batches',
     meta={
-        'strategy': 'replace', 'changes': 'int_affected_traces', 'key': ['trace_key'], 'trigger': 'int_affected_traces'
+        'strategy': 'replace', 'changes': 'int_affected_traces', 'key': ['trace_key'], 'triggers': ['int_affected_traces']
     }
 ) }}
 
@@ -14,13 +14,14 @@ with records as (
         trace_key,
         trace_id,
         agent_id,
+        tenant_id,
         record_id,
         record_id as run_id,
         batch_id as loaded_batch,
         event_ts
-    from {{ searchable(ref('int_records')) }}
+    from {{ searchable(ref('stg_records')) }}
     where
-        {{ is_affected }} and not has_filtered_status and not {{ is_pruned('event_ts') }}
+        {{ is_affected }} and not is_filtered
         and record_id not in (select record_id from {{ searchable(ref('int_duplicates')) }} where {{ is_affected }})
 ),
 
@@ -32,6 +33,7 @@ reports as (
         trace_key,
         trace_id,
         agent_id,
+        tenant_id,
         record_id,
         run_id,
         null as loaded_batch,
@@ -40,13 +42,25 @@ reports as (
     where outcome = 'kept' and trace_key in (select trace_key from records)
 ),
 
+-- Reports that name two tenants are of two runs. One that names none may be either's.
+grouped as (
+    select
+        *,
+        case
+            when 'default' not in (tenant_id, first_value(tenant_id) over by_arrival)
+                then nullif(tenant_id, first_value(tenant_id) over by_arrival)
+        end as other_tenant
+    from reports
+    window by_arrival as (partition by trace_id, agent_id order by record_id, run_id)
+),
+
 owned as (
     select
         *,
         first_value(source) over by_arrival as first_source,
         first_value(event_ts) over by_arrival as first_event_ts
-    from reports
-    window by_arrival as (partition by trace_id, agent_id order by record_id, run_id)
+    from grouped
+    window by_arrival as (partition by trace_id, agent_id, other_tenant order by record_id, run_id)
 )
 
 select

@@ -1,60 +1,60 @@
 {{ config(materialized='incremental_batches', meta={'strategy': 'append'}) }}
 
-{% set streams = [ref('stg_agent_runs'), ref('stg_agent_traces')] %}
-
-with
-{% for stream in streams %}
-    -- History is searched by one narrow hash column; whole records are read only where a hash repeats.
-    candidates_{{ loop.index }} as (
-        {{ new_rows(stream) }} and copy_key is not null
-        union all
-        select * from {{ searchable(stream) }}
-        where batch_id <= {{ done_batch() }} and {{ is_touched(['copy_key'], stream) }}
-    ),
-
-    repeated_{{ loop.index }} as (
-        select
-            copy_key,
-            min(record_id) as first_record_id
-        from candidates_{{ loop.index }}
-        group by copy_key
-        having count(*) > 1
-    ),
-{% endfor %}
-
-suspects as (
-    {% for stream in streams %}
-        select
-            {{ loop.index }} as stream,
-            batch_id,
-            record_id,
-            trace_key,
-            {{ record_fields() }}
-        from {{ stream }}
-        where
-            copy_key in (select copy_key from repeated_{{ loop.index }})
-            and record_id >= (select min(first_record_id) from repeated_{{ loop.index }})
-        {{ 'union all' if not loop.last }}
-    {% endfor %}
+-- History is searched by one narrow hash column; whole records are read only where a hash repeats.
+with candidates as (
+    {{ new_rows(ref('stg_records')) }} and copy_key is not null
+    union all
+    select * from {{ searchable(ref('stg_records')) }}
+    where batch_id <= {{ done_batch() }} and {{ is_touched(['copy_key'], ref('stg_records')) }}
 ),
 
-compared as (
+repeated as (
     select
-        batch_id,
-        record_id,
-        trace_key,
-        min(record_id) over (partition by stream, {{ record_fields() }}) as first_equal,
+        copy_key,
+        min(record_id) as first_record_id
+    from candidates
+    group by copy_key
+    having count(*) > 1
+),
+
+suspects as (
+    select
+        *,
+        coalesce(input_tokens, 0) + coalesce(output_tokens, 0) as tokens,
+        min(record_id) over (partition by {{ compared_columns() }}) as first_equal
+    from {{ ref('stg_records') }}
+    where copy_key in (select copy_key from repeated) and record_id >= (select min(first_record_id) from repeated)
+),
+
+-- Records with one event id are copies, and so are those with none that are equal.
+grouped as (
+    select
+        *,
         case
-            when event_id is not null then min(record_id) over (partition by stream, tenant_id, event_id, status)
-        end as first_with_event_id
+            when event_id is null then first_equal
+            else min(record_id) over (partition by source, tenant_id, event_id, status)
+        end as original
     from suspects
+),
+
+-- Streamed usage only grows, so the copy with the most tokens stands. Between equals the first does.
+ranked as (
+    select
+        *,
+        row_number() over (partition by original order by tokens desc, record_id asc) = 1 as stands,
+        row_number() over (
+            partition by original, batch_id > {{ done_batch() }} order by tokens desc, record_id asc
+        ) = 1 as stood,
+        min(record_id) over (partition by original, tokens) < first_equal as is_conflict
+    from grouped
 )
 
 select
-    batch_id,
+    {{ last_batch() }} as batch_id,
+    batch_id as loaded_batch,
     record_id,
+    copy_key,
     trace_key,
-    coalesce(first_with_event_id, first_equal) as first_record_id,
-    coalesce(first_with_event_id < first_equal, false) as is_conflict
-from compared
-where batch_id > {{ done_batch() }} and record_id > coalesce(first_with_event_id, first_equal)
+    is_conflict
+from ranked
+where not stands and (batch_id > {{ done_batch() }} or stood)

@@ -4,20 +4,30 @@
 with restated as (
     select
         records.*,
+        copies.record_id is not null as is_copy,
         coalesce(restated.first_event_ts, records.event_ts) as first_event_ts
-    from {{ ref('int_records') }} as records
+    from {{ ref('stg_records') }} as records
+    left join {{ ref('int_duplicates') }} as copies on records.record_id = copies.record_id
     left join {{ ref('int_cross_stream_duplicates') }} as restated on records.record_id = restated.run_id
+),
+
+standing as (
+    select
+        copy_key,
+        max(first_event_ts) as first_event_ts
+    from restated
+    where not is_copy and copy_key in (select copy_key from {{ ref('int_duplicates') }})
+    group by copy_key
 )
 
 select
     records.record_id,
     case
         when {{ is_out_of_range('records.event_ts') }} then records.loaded_at
-        else coalesce(originals.first_event_ts, records.first_event_ts)
+        else coalesce(standing.first_event_ts, records.first_event_ts)
     end as dated_at
 from restated as records
-left join {{ ref('int_duplicates') }} as copies on records.record_id = copies.record_id
-left join restated as originals on copies.first_record_id = originals.record_id
+left join standing on records.copy_key = standing.copy_key
 
 union all
 

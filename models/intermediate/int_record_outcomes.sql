@@ -1,11 +1,11 @@
 {{ config(materialized='ephemeral') }}
 
 with records as (
-    {{ new_or_changed_rows(ref('int_records')) }}
+    {{ new_or_changed_rows(ref('stg_records')) }}
 ),
 
 copies as (
-    {{ new_or_changed_rows(ref('int_duplicates')) }}
+    {{ new_or_changed_rows(ref('int_duplicates'), 'loaded_batch') }}
 ),
 
 restated as (
@@ -17,7 +17,7 @@ select
     case
         when records.reject_reason is not null or copies.is_conflict then 'rejected'
         when copies.record_id is not null or restated.run_id is not null then 'duplicate'
-        when records.has_filtered_status or {{ is_pruned('records.event_ts') }} then 'filtered'
+        when records.is_filtered then 'filtered'
         else 'kept'
     end as outcome
 from records

@@ -1,4 +1,4 @@
-{{ config(materialized='incremental_batches', meta={'strategy': 'upsert', 'key': ['window_start']}) }}
+{{ config(materialized='incremental_batches', meta={'strategy': 'replace', 'key': ['window_start']}) }}
 
 with withdrawn as (
     select distinct window_start from {{ ref('int_changes') }}

@@ -1,8 +1,8 @@
 {{ config(
     materialized='incremental_batches',
     meta={
-        'strategy': 'derive', 'changes': 'int_changes', 'key': ['window_start', 'run_id'],
-        'publish': true, 'core': true
+        'strategy': 'view', 'changes': 'int_changes', 'key': ['window_start', 'run_id'],
+        'publish': true, 'core': true, 'has_dimensions': true
     }
 ) }}
 
@@ -39,4 +39,5 @@ select
     event_id,
     parent_run_id,
     batch_id
+    {{ named_labels() }}
 from {{ ref('int_priced_runs') }}

@@ -1,7 +1,7 @@
 {{ config(
     materialized='incremental_batches',
     meta={
-        'strategy': 'derive', 'changes': 'int_changes', 'key': ['window_start', 'run_id'],
+        'strategy': 'view', 'changes': 'int_changes', 'key': ['window_start', 'run_id'],
         'publish': true, 'core': true
     }
 ) }}

@@ -1,17 +1,6 @@
-{{ config(materialized='incremental_batches', meta={'strategy': 'whole', 'publish': true}) }}
+{{ config(materialized='incremental_batches', meta={'strategy': 'whole', 'publish': true, 'has_dimensions': true}) }}
 
-with spending as (
-    select
-        event_date,
-        {{ alert_scope() }},
-        cast(sum(total_cost_usd) as double) as observed,
-        cast(sum(total_traces) as bigint) as total_traces
-    from {{ under_rules(ref('agent_performance_daily')) }}
-    where metric = 'daily_budget'
-    group by all
-),
-
-breaches as (
+with breaches as (
     select
         {{ day_start('event_date') }} as period_start,
         {{ day_start('event_date + 1') }} as period_end,
@@ -19,8 +8,7 @@ breaches as (
         {{ alert_scope() }},
         observed,
         total_traces
-    from spending
-    where {{ is_breach() }}
+    from {{ ref('int_daily_alerts') }}
 
     union all
 
@@ -46,4 +34,5 @@ select
     total_traces,
     current_until,
     rule_id
+    {{ named_dimensions() }}
 from breaches

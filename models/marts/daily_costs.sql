@@ -1,6 +1,9 @@
 {{ config(
     materialized='incremental_batches',
-    meta={'strategy': 'replace', 'changes': 'int_run_changes', 'key': ['cost_date'], 'publish': true}
+    meta={
+        'strategy': 'replace', 'changes': 'int_run_changes', 'key': ['cost_date'],
+        'publish': true, 'has_dimensions': true
+    }
 ) }}
 
 select
@@ -18,6 +21,7 @@ select
     {{ dollar_total('case when not is_success then cost_usd when cost_usd is not null then 0 end') }}
         as failed_cost_usd,
     {{ token_total('reasoning_tokens') }} as reasoning_tokens
+    {{ dimension_columns() }}
 from {{ ref('int_run_models') }}
 where {{ is_touched(['event_date'], ref('int_run_changes')) }}
-group by event_date, tenant_id, agent_id, provider, model
+group by all

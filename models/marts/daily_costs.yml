@@ -1,11 +1,11 @@
 models:
   - name: daily_costs
-    description: One row for each day, tenant, agent, provider and model. A run counts under each model that it used.
+    description: One row for each day, tenant, agent, provider, model and dimension. A run counts under each model that it used.
     config:
       access: public
       contract: {enforced: true}
     data_tests:
-      - unique_key: {arguments: {columns: [cost_date, tenant_id, agent_id, provider, model]}}
+      - unique_key: {arguments: {columns: [cost_date, tenant_id, agent_id, provider, model], dimension_prefix: ''}}
       - same_total:
           name: daily_costs_add_up_to_the_cost_of_the_runs
           arguments:

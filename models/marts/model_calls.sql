@@ -1,8 +1,8 @@
 {{ config(
     materialized='incremental_batches',
     meta={
-        'strategy': 'revise', 'changes': 'int_changes', 'key': ['window_start', 'run_id'],
-        'publish': true, 'needs_stream': 'otlp'
+        'strategy': 'replace', 'changes': 'int_changes', 'key': ['window_start', 'run_id'],
+        'publish': true, 'needs_stream': 'otlp', 'has_dimensions': true
     }
 ) }}
 
@@ -39,4 +39,5 @@ select
     call.unpriced_reason,
     call.error_type,
     batch_id
+    {{ named_dimensions() }}
 from calls

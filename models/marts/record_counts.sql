@@ -1,6 +1,6 @@
 {{ config(
     materialized='incremental_batches',
-    meta={'strategy': 'revise', 'changes': 'int_changes', 'key': ['loaded_batch'], 'publish': true}
+    meta={'strategy': 'replace', 'changes': 'int_changes', 'key': ['loaded_batch'], 'publish': true}
 ) }}
 
 with spans as (

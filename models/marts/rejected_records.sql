@@ -4,7 +4,7 @@ select
     source,
     file,
     line,
-    coalesce(reject_reason, 'event_id was first used by a record with other values') as reason,
+    coalesce(reject_reason, 'event_id was first used by a record with as many tokens and other values') as reason,
     loaded_at,
     record_id,
     cast(null as bigint) as span_place,

@@ -1,4 +1,4 @@
-{{ config(materialized='incremental_batches', meta={'strategy': 'static', 'publish': true}) }}
+{{ config(materialized='incremental_batches', meta={'strategy': 'whole', 'publish': true}) }}
 
 select
     {{ text_literal(setting('reporting_timezone')) }} as reporting_timezone,

@@ -1,11 +1,26 @@
-{{ config(materialized='incremental_batches', meta={'strategy': 'append', 'publish': true, 'needs_stream': 'otlp'}) }}
+{{ config(materialized='incremental_batches', meta={'strategy': 'append', 'publish': true}) }}
+
+{% set columns = 'batch_id, loaded_at, model, reported_cost_usd, ' ~ token_columns() | join(', ') %}
 
 with suspects as (
     select
-        *,
+        'otlp' as source,
+        nullif(scope, '') as scope,
+        {{ columns }},
         kind = 'model' or {{ finds('cast(suspect_keys as string)', '(?i)tokens') }} as is_call,
+        false as is_success,
         {{ unnest_each('suspect_keys') }} as key
     from ({{ new_rows(ref('stg_otlp_spans')) }})
+    union all
+    select
+        source,
+        null as scope,
+        {{ columns }},
+        true as is_call,
+        is_success,
+        {{ unnest_each('suspect_keys') }} as key
+    from ({{ new_rows(ref('stg_records')) }})
+    where reject_reason is null and suspect_keys is not null
 ),
 
 -- A key is unread if what it seems to hold was not found elsewhere.
@@ -13,8 +28,9 @@ unread as (
     select * from suspects
     where
         case
-            when {{ finds('key', '(?i)max|limit|budget|estimate|auth|(^|[._])(time|ms|seconds)([._]|$)|per.?second') }}
+            when {{ finds('key', '(?i)max|limit|budget|estimate|auth|saved|(^|[._])(time|ms|seconds)([._]|$)|per.?second') }}
                 then false
+            when {{ finds('key', '(?i)err|exception') }} then is_success and key <> 'error'
             when {{ is_model_key('key') }}
                 then model is null and (is_call or {{ finds('key', '(?i)(^|[._])(llm|ai|genai)[._]') }})
             when {{ finds('key', '(?i)cost') }}
@@ -31,11 +47,29 @@ unread as (
 )
 
 select
-    'otlp' as source,
-    nullif(scope, '') as scope,
+    source,
+    scope,
     key as name,
+    cast(null as string) as value,
     count(*) as records,
     loaded_at,
     batch_id
 from unread
-group by batch_id, loaded_at, scope, key
+group by all
+
+union all
+
+-- Statuses that count as failures only because they are not known.
+select
+    source,
+    null as scope,
+    'status' as name,
+    left(status, 60) as value,
+    count(*) as records,
+    loaded_at,
+    batch_id
+from ({{ new_rows(ref('stg_records')) }})
+where
+    not is_success and error_message is null and reject_reason is null and not is_filtered
+    and not {{ status_in('status', 'success_statuses') }} and not {{ is_known_failure('status') }}
+group by all

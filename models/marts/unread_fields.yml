@@ -1,11 +1,13 @@
 models:
   - name: unread_fields
-    description: One row for each micro-batch, scope and name that looks like usage or a model, and was not read.
+    description: >
+      One row for each micro-batch and each name that looks like usage, a cost, a model or an error and was not read, or
+      each status that is not known.
     config:
       access: public
       contract: {enforced: true}
     data_tests:
-      - unique_key: {arguments: {columns: [batch_id, source, scope, name]}}
+      - unique_key: {arguments: {columns: [batch_id, source, scope, name, value]}}
     columns:
       - name: source
         data_type: string
@@ -15,10 +17,13 @@ models:
         description: The instrumentation that made the spans.
       - name: name
         data_type: string
-        description: The attribute's key.
+        description: The attribute's or the record's key.
+      - name: value
+        data_type: string
+        description: A status that counts as a failure only because it is not known.
       - name: records
         data_type: bigint
-        description: How many spans have it.
+        description: How many spans or records have it. Records' keys are counted in a sample.
       - name: loaded_at
         data_type: timestamp
         description: '{{ doc("loaded_at") }}'

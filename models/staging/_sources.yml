@@ -5,7 +5,8 @@ sources:
       - name: agent_runs
         description: One row for each record in inbox/agent_runs/.
         config: &freshness
-          loaded_at_field: loaded_at
+          # A stream that was never used is not stale.
+          loaded_at_query: select coalesce(max(loaded_at), cast(now() as timestamp)) from {{ this }}
           freshness:
             warn_after: {count: 1, period: hour}
       - name: agent_traces

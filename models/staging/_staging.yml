@@ -1,11 +1,8 @@
 models:
-  - name: stg_agent_runs
-    description: One row for each record of the agent_runs stream, typed, with the reason if it is rejected.
-    columns: &record_key
+  - name: stg_records
+    description: One row for each record of the agent_runs and agent_traces streams, typed, or with why it is rejected.
+    columns:
       - {name: record_id, data_tests: [unique]}
-  - name: stg_agent_traces
-    description: One row for each record of the agent_traces stream, under the same columns as stg_agent_runs.
-    columns: *record_key
   - name: stg_retention
     description: One row for each prune, with its cutoff.
   - name: stg_span_conventions

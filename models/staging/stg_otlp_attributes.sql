@@ -1,7 +1,7 @@
 {{ config(materialized='ephemeral') }}
 
 {% set of_record = 'batch_id, record_id, loaded_at, file, line' %}
-{% set of_resource = ['service', 'tenant', 'session', 'status'] %}
+{% set of_resource = ['service', 'session', 'status'] + span_labels() %}
 {% set of_span = span_conventions() | map(attribute='field') | unique | reject('in', ['service', 'unused']) | list %}
 
 with records as (

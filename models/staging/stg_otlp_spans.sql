@@ -142,8 +142,10 @@ select
         when is_error then {{ error_type('error_name', "concat_ws(' ', 'code ' || doc.http_status, given_message)") }}
     end as error_type,
     case when is_error then coalesce(given_message, doc.error_type) end as error_message,
-    {{ to_text('doc.tenant') }} as tenant_id,
-    {{ to_text('resource.tenant') }} as resource_tenant_id,
+    {% for label in span_labels() %}
+        case when ascii(doc.{{ label }}) not in (91, 123) then {{ to_text('doc.' ~ label) }} end as {{ label }},
+        {{ to_text('resource.' ~ label) }} as resource_{{ label }},
+    {% endfor %}
     {{ to_text('coalesce(doc.session, doc.thread, resource.session)') }} as session_id,
     upper({{ to_text('coalesce(doc.status, resource.status)') }}) as status,
     model,

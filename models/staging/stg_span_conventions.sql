@@ -1,4 +1,4 @@
-{{ config(materialized='incremental_batches', meta={'strategy': 'static'}) }}
+{{ config(materialized='incremental_batches', meta={'strategy': 'whole'}) }}
 
 select *
 from (

@@ -33,12 +33,13 @@ def random_record(rng, earlier):
 
     if earlier and rng.random() < 0.25:
         resent = rng.choice(earlier)
-        return replace(resent, latency=rng.randrange(9)) if rng.random() < 0.3 else resent
+        changes = [{}, {}, {"latency": rng.randrange(9)}, {"tokens_out": rng.randrange(500)}]
+        return replace(resent, **rng.choice(changes))
     edge = rng.choice([0, -1, 30_000_000, 29_999_999, rng.randrange(300_000_000)])
     record = Record(
         stream="agent_traces",
         at=rng.choice(MOMENTS) + timedelta(minutes=5 * rng.randrange(3), microseconds=edge),
-        tenant=rng.choice(["default", "acme"]),
+        tenant=rng.choice(["default", "acme", "globex"]),
         agent=rng.choice("ab"),
         status=rng.choice(["COMPLETED", "COMPLETED", "FAILED", "STARTED"]),
         event_id=maybe(maybe(f"e{rng.randrange(40)}")),

@@ -40,6 +40,17 @@ class Record:
         return given + cached if cached > given else given
 
     @property
+    def size(self):
+        return self.all_input + (self.tokens_out or 0)
+
+    def is_copy_of(self, other):
+        if self.is_broken or other.is_broken:
+            return False
+        if self.event_id:
+            return all(getattr(self, key) == getattr(other, key) for key in ("stream", "tenant", "event_id", "status"))
+        return bool(self.trace_id) and self == other
+
+    @property
     def is_success(self):
         good = ["COMPLETED"] if self.stream == "agent_traces" else ["OK", "SUCCESS", "COMPLETED", None]
         return self.error is None and self.status in good
@@ -79,29 +90,22 @@ class World:
 
     def judge(self):
         """The kept runs, and a count of each outcome."""
-        by_event, by_trace, owners, kept = {}, set(), {}, []
+        owners, kept = {}, []
         counts = Counter(loaded=len(self.records), kept=0, filtered=0, duplicates=0, rejected=0)
-        for record in self.records:
-            key = (record.stream, record.tenant, record.event_id, record.status)
-            if record.is_broken:
+        for place, record in enumerate(self.records):
+            copies = [(n, other) for n, other in enumerate(self.records) if record.is_copy_of(other)]
+            as_full = [other for _, other in copies if other.size == record.size]
+            if record.is_broken or (as_full and as_full[0] != record):
                 outcome = "rejected"
-            elif record.event_id and key in by_event:
-                outcome = "duplicates" if by_event[key] == record else "rejected"
-            elif not record.event_id and record.trace_id and record in by_trace:
+            elif copies and min(copies, key=lambda copy: (-copy[1].size, copy[0]))[0] != place:
+                outcome = "duplicates"
+            elif record.is_filtered:
+                outcome = "filtered"
+            elif record.trace_id and owner(owners, record).stream != record.stream:
                 outcome = "duplicates"
             else:
-                by_event[key] = record
-                by_trace.add(record)
-                if record.is_filtered:
-                    outcome = "filtered"
-                elif (
-                    record.trace_id
-                    and owners.setdefault((record.trace_id, record.agent), record.stream) != record.stream
-                ):
-                    outcome = "duplicates"
-                else:
-                    outcome = "kept"
-                    kept.append(self.price(record))
+                outcome = "kept"
+                kept.append(self.price(record))
             counts[outcome] += 1
         return kept, dict(counts)
 
@@ -236,6 +240,14 @@ LATENCIES = "avg_latency_ms, p50_latency_ms, p95_latency_ms, p99_latency_ms"
 METRICS = f"success_rate, {LATENCIES}, total_traces, total_tokens, total_cost_usd, error_rate, unpriced_traces"
 
 
+def owner(owners, record):
+    """The first report of a record's run. Two tenants, if both are named, are two runs."""
+    first = owners.setdefault((record.trace_id, record.agent), record)
+    if "default" in (first.tenant, record.tenant) or first.tenant == record.tenant:
+        return first
+    return owners.setdefault((record.trace_id, record.agent, record.tenant), record)
+
+
 def group(items, key):
     groups = defaultdict(list)
     for item in items:
@@ -249,7 +261,7 @@ def total(values):
 
 
 def tokens(runs):
-    return sum(run.record.all_input + (run.record.tokens_out or 0) for run in runs)
+    return sum(run.record.size for run in runs)
 
 
 def latencies(values):

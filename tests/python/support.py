@@ -12,12 +12,12 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from agentmart import marts
 from agentmart.cli import main
 from agentmart.load import load
+from agentmart.monitoring.status import status
 from agentmart.pipeline import Pipeline
-from agentmart.sql import records
-from agentmart.status import status
+from agentmart.publish import marts
+from agentmart.storage.sql import records
 
 REPO = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent

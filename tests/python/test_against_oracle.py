@@ -9,12 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentmart import marts
 from agentmart.daemon import cycles
-from agentmart.pipeline import held
+from agentmart.pipeline import open_pipeline
+from agentmart.publish import marts
 from feeds import MODELS, assert_same_rows, random_record, spell
 from oracle import Price, World
-from support import NO_TESTS, core_cycle, dbt_succeeded
+from support import NO_TESTS, SOAK, core_cycle, dbt_succeeded
 
 SAMPLE_PRICES = [
     Price("claude-sonnet", Fraction("0.003"), Fraction("0.015")),
@@ -62,7 +62,8 @@ def check(site, world):
 
 
 @pytest.mark.usefixtures("tiny_key_files")
-@settings(max_examples=8)
+@pytest.mark.soak
+@settings(max_examples=150 if SOAK else 8, derandomize=not SOAK)
 @given(seed=st.integers(0, 2**32))
 def test_random_batches_equal_the_oracle(new_site, seed):
     rng, site, world = random.Random(seed), new_site(), World(SAMPLE_PRICES)
@@ -74,11 +75,9 @@ def test_random_batches_equal_the_oracle(new_site, seed):
 
 
 @pytest.mark.usefixtures("tiny_key_files")
-def test_cycles_that_overlap_with_publishing_and_the_other_marts_equal_the_oracle(site, monkeypatch):
-    monkeypatch.setattr(cycles, "HEAVY_RECORDS", 12)
-    monkeypatch.setattr(cycles, "LIGHT_RECORDS", 6)
+def test_cycles_that_overlap_with_the_other_marts_equal_the_oracle(site):
     rng, world = random.Random(2), World(SAMPLE_PRICES)
-    with held(site.home) as pipeline:
+    with open_pipeline(site.home) as pipeline:
         daemon = cycles.Cycles(pipeline)
         for _ in range(25):
             deliver(rng, site, world)

@@ -28,7 +28,7 @@ def test_a_fresh_checkout_builds_and_follows_its_conventions(tmp_path):
         meta = model["config"]["meta"]
         assert model["description"], id_
         assert model["fqn"][1] == "staging" or not model["sources"], id_
-        assert id_ in keyed or meta.get("strategy") in (None, "view", "static"), id_
+        assert id_ in keyed or meta.get("strategy") in (None, "view", "whole"), id_
         if model["fqn"][1] == "marts":
             assert meta["publish"], id_
             assert model["contract"]["enforced"], id_

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from agentmart import warehouse
-from agentmart.pipeline import held
+from agentmart.pipeline import open_pipeline
+from agentmart.storage import warehouse
 from agentmart.transform import keys
 from spans import agent, export, span
 from support import event, run
@@ -71,7 +71,7 @@ def test_a_warehouse_restored_from_a_twin_does_not_use_these_files(site, new_sit
 
 def test_a_home_stored_before_there_were_key_files_opens_whole(site):
     history(site, *"ab")
-    with held(site.home) as pipeline:
+    with open_pipeline(site.home) as pipeline:
         pipeline.connection().execute("drop table state.key_files")
         pipeline.connection().execute("update state.plan set plan = json_merge_patch(plan, '{\"layout\": null}')")
     shutil.rmtree(warehouse.private_folder(site.home) / "keys")

@@ -8,11 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spans import export, random_traces
-from support import core_cycle, marts_of
+from support import SOAK, core_cycle, marts_of
 
 
 @pytest.mark.usefixtures("tiny_key_files")
-@settings(max_examples=4)
+@pytest.mark.soak
+@settings(max_examples=40 if SOAK else 4, derandomize=not SOAK)
 @given(seed=st.integers(0, 2**32))
 def test_shuffled_split_and_resent_spans_give_the_same_marts(new_site, seed):
     rng, at_once, piecemeal = random.Random(seed), new_site(), new_site()

@@ -10,10 +10,9 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from agentmart import marts
 from agentmart.daemon.cycles import Cycles
-from agentmart.pipeline import held
-from agentmart.publish import generations, merging
+from agentmart.pipeline import open_pipeline
+from agentmart.publish import generations, marts, merging
 from agentmart.publish.generations import GRACE_SECONDS
 from support import SOAK, client_environment, numbered, run, steady_feed, wait_for
 
@@ -81,7 +80,7 @@ def test_spares_are_reused_under_new_names_unless_modified(site):
 def test_spares_are_merged_and_published_again(site, monkeypatch):
     monkeypatch.setattr(merging, "EVERY_RECORDS", 30_000)
     monkeypatch.setattr(generations, "GRACE_SECONDS", 0)
-    with held(site.home) as pipeline:
+    with open_pipeline(site.home) as pipeline:
         cycles = Cycles(pipeline)
         for first in range(0, 54_000, 9000):
             (site.runs / f"{first}.jsonl").write_bytes(numbered(first, first + 9000))
@@ -98,7 +97,7 @@ def test_spares_are_merged_and_published_again(site, monkeypatch):
 
 def test_a_failure_in_the_background_is_raised_and_loses_nothing(site):
     site.drop(run(input_tokens=0))
-    with held(site.home) as pipeline:
+    with open_pipeline(site.home) as pipeline:
         cycles = Cycles(pipeline)
         pipeline.intake.scan()
         cycles.run(pipeline.intake.load())

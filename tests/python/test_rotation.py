@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
 from agentmart.ingest import intake
-from agentmart.pipeline import Pipeline, held
+from agentmart.pipeline import Pipeline, open_pipeline
 from support import SOAK, jsonl, numbered, run
 
 
@@ -169,7 +169,7 @@ def test_no_batch_commits_after_one_that_failed(site, monkeypatch):
         append(*arguments)
 
     monkeypatch.setattr(intake, "append", fail_once)
-    with held(site.home) as pipeline:
+    with open_pipeline(site.home) as pipeline:
         pipeline.intake.scan()
         with pytest.raises(OSError, match="no space"):
             pipeline.intake.load(60_000, batch_rows=1)

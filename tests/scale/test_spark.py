@@ -8,7 +8,7 @@ import pyspark
 import pytest
 
 import recording
-from agentmart import sample
+from agentmart.examples import sample
 from feeds import assert_same_rows, random_record, spell
 from spans import export, random_traces, span
 from support import PRICE_HEADER

@@ -15,9 +15,6 @@ _HOME_HELP = "The home's folder. Default: AGENTMART_HOME, else the current folde
 
 
 class _Group(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

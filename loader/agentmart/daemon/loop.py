@@ -6,20 +6,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from agentmart import locks, scaffold, warehouse
 from agentmart.daemon.cycles import Cycles
 from agentmart.daemon.events import Changes
-from agentmart.daemon.others import Others
+from agentmart.daemon.lagging import LaggingMarts
 from agentmart.errors import AgentmartError, explain
-from agentmart.health import Health
 from agentmart.home import Home
 from agentmart.ingest.tidy import KEEP, AfterLoad
-from agentmart.pipeline import Pipeline, held
+from agentmart.monitoring.health import Health
+from agentmart.pipeline import Pipeline, open_pipeline
+from agentmart.storage import locks, warehouse
+from agentmart.transform import scaffold
 
 log = logging.getLogger("agentmart")
 
 IDLE_WAKE_SECONDS = 0.2  # How soon an idle daemon notices a signal, or a process at the gate.
-CHORE_SECONDS = 2  # How often it looks for an edited project, and reports its health.
+CHECK_SECONDS = 2  # How often it looks for an edited project, and reports its health.
 MAX_BACKOFF_SECONDS = 30
 
 
@@ -40,7 +41,7 @@ class Daemon:
         self._options = options
         self._changes = Changes(home)
         self._has_events = False
-        self._health = Health()
+        self._health = Health(failed_tests=Health.read(home).failed_tests)
         self._next_scan = 0.0
         self._backoff = 0.0
         self._stopping = False
@@ -74,7 +75,7 @@ class Daemon:
         try:
             while not self._stopping:
                 try:
-                    with held(self._home, self._while_waiting) as pipeline:
+                    with open_pipeline(self._home, self._while_waiting) as pipeline:
                         self._serve(pipeline)
                 except _Stopped:
                     break
@@ -92,21 +93,21 @@ class Daemon:
         if not self._options.interval:
             self._next_scan = 0
         cycles = Cycles(pipeline)
-        others = Others(cycles)
-        is_first, next_chores = True, 0.0
+        lagging = LaggingMarts(cycles)
+        is_first, next_check = True, 0.0
         while True:
             self._look(pipeline)
             started = time.monotonic()
-            chores = started >= next_chores
+            is_checking = started >= next_check
             if intake.has_work:
                 self._health.behind_since = self._health.behind_since or time.time()
             records = intake.load() if intake.has_work else 0
-            if records or is_first or (chores and pipeline.needs_build()):
+            if records or is_first or (is_checking and pipeline.needs_build()):
                 if is_first:  # What failed before must succeed before we report a recovery.
                     pipeline.update(core_only=True)
                 else:
                     cycles.run(records)
-                others.fall_behind()
+                lagging.fall_behind()
                 self.cycles += 1
                 self.last_cycle_seconds = time.monotonic() - started
             if not intake.has_work:
@@ -114,12 +115,11 @@ class Daemon:
 
             is_last = self._stopping
             is_drained = bool(self._options.interval or is_first) and not intake.has_work
-            chores |= others.tend(at_once=is_last or is_drained)
-            if not cycles.publishing.is_busy() and chores:
+            is_checking |= lagging.catch_up(at_once=is_last or is_drained)
+            if is_checking:
                 pipeline.publisher.generations.trim()
-            if chores:
                 self._report(pipeline.health())
-                next_chores = time.monotonic() + CHORE_SECONDS
+                next_check = time.monotonic() + CHECK_SECONDS
             if is_last or locks.is_wanted(self._home):
                 return
             is_first = False
@@ -141,9 +141,8 @@ class Daemon:
         self._next_scan = started + (self._options.interval or pause)
 
     def _report(self, health: Health) -> None:
-        known = {*self._health.file_problems, *self._health.model_problems}
-        for problem in (*health.file_problems, *health.model_problems):
-            if problem not in known:
+        for problem in health.problems:
+            if problem not in self._health.problems:
                 log.error("%s", problem)
         if self._health.error:
             log.info("recovered")
@@ -153,7 +152,7 @@ class Daemon:
     def _while_waiting(self) -> None:
         if self._stopping:
             raise _Stopped
-        if time.time() - self._health.updated_at > CHORE_SECONDS:
+        if time.time() - self._health.updated_at > CHECK_SECONDS:
             if self._changes.arrived.is_set():
                 self._health.behind_since = self._health.behind_since or time.time()
             self._health.write(self._home)

@@ -10,7 +10,7 @@ from prometheus_client.registry import Collector
 from agentmart.daemon.loop import Daemon
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
-from agentmart.status import status
+from agentmart.monitoring.status import alert_labels, status
 
 
 class _Figures(Collector):
@@ -40,10 +40,9 @@ class _Figures(Collector):
             if outcome != "loaded":
                 records.add_metric([outcome], count)
         yield records
-        labels = ["rule", "metric", "tenant_id", "agent_id"]
-        alerts = GaugeMetricFamily("agentmart_alert", "1 for each current alert.", labels=labels)
-        for values in {tuple(alert[label] or "" for label in labels) for alert in state["alerts"]}:
-            alerts.add_metric(values, 1)
+        alerts = GaugeMetricFamily("agentmart_alert", "1 for each current alert.")
+        for labels in {tuple(alert_labels(alert).items()) for alert in state["alerts"]}:
+            alerts.add_sample(alerts.name, dict(labels), 1)
         yield alerts
 
 

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from agentmart.ingest.framing import Numbers
 from agentmart.ingest.source import Chunk
-from agentmart.sql import Connection
-from agentmart.warehouse import SPACING
+from agentmart.storage.sql import Connection
+from agentmart.storage.warehouse import SPACING
 
 # Each thread appends one Arrow batch at a time. If those nearly fill DuckDB's row groups, none has to be merged
 # later, which would take as long again. With the spacers, a group holds at most 60 MiB.

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from agentmart.sql import Connection
+from agentmart.storage.sql import Connection
 
 Key = tuple[str, str]  # A stream, and a file's name.
 

@@ -14,8 +14,8 @@ from agentmart.ingest.files import File, Key, unread_size
 from agentmart.ingest.inbox import Found
 from agentmart.ingest.ledger import Content, Ledger
 from agentmart.ingest.source import Progress, Source, UnreadableFileError
-from agentmart.sql import Connection
-from agentmart.warehouse import transaction
+from agentmart.storage.sql import Connection
+from agentmart.storage.warehouse import transaction
 
 _MISPLACED = "it is in no stream's folder. Move it into " + " or ".join(f"inbox/{s}/" for s in STREAMS)
 _RETRY = File(0, -1, 0, 0)  # Matches no real file, so the next scan tries again.

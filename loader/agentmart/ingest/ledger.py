@@ -14,7 +14,7 @@ from agentmart.errors import AgentmartError
 from agentmart.home import Home
 from agentmart.ingest.files import File, Key, read_files
 from agentmart.ingest.source import Progress, Source
-from agentmart.sql import Connection
+from agentmart.storage.sql import Connection
 
 Rows = Sequence[tuple[object, ...]]
 

@@ -5,18 +5,12 @@ import io
 import shutil
 from dataclasses import dataclass, field
 
-from agentmart import marts, seeds, warehouse
+from agentmart import queries, seeds
 from agentmart.home import Home
 from agentmart.prices import catalogue
+from agentmart.publish import marts
 from agentmart.seeds.shapes import Row
-
-# A dated version can cost more than the name without its date.
-_WANTED = """
-select model from unpriced_models
-union select model from agent_runs where priced_as <> model
-union select model from model_calls where priced_as <> model
-order by model
-"""
+from agentmart.storage import warehouse
 
 
 @dataclass
@@ -27,7 +21,7 @@ class Outcome:
 
 def sync(home: Home) -> Outcome:
     with marts.connect(home) as con:
-        wanted = [model for (model,) in con.execute(_WANTED).fetchall()]
+        wanted = queries.models_without_own_price(con)
     seed, outcome = seeds.read(home, "dim_models"), Outcome()
     listed = {row["model"] for row in seed.rows}
     for model in wanted:

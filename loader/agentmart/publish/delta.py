@@ -3,7 +3,7 @@
 import json
 from functools import cache
 
-from agentmart.sql import Connection, identifier, scalar
+from agentmart.storage.sql import Connection, identifier, scalar
 from agentmart.transform.plan import Table
 
 # For each table in a published file: the build it was copied from, and the last batch it holds.
@@ -49,25 +49,25 @@ def apply(con: Connection, tables: list[Table]) -> Versions:
         have, copy = held.get(table.name), f"draft.{identifier(table.name)}"
         if have == wanted[table.name]:
             continue
-        if not have or not can_update(have, wanted[table.name]) or table.meta["strategy"] in ("whole", "static"):
+        if not have or not can_update(have, wanted[table.name]) or table.meta["strategy"] == "whole":
             con.execute(f"create or replace table {copy} as from {source(table)}")
-        elif "changes" in table.meta and has_rows(table.meta["changes"], have[1]):
-            _revise(con, table, copy, have[1], lags=wanted[table.name][1] < newest)
-        elif table.meta["strategy"] != "replace":
+            continue
+        if "changes" in table.meta and has_rows(table.meta["changes"], have[1]):
+            _correct(con, table, copy, have[1], lags=wanted[table.name][1] < newest)
+        if "batch_id" in table.columns:
             con.execute(f"insert into {copy} from {source(table)} where batch_id > {have[1]}")
     con.execute("update draft._versions set versions = ?", [json.dumps(wanted)])
     return wanted
 
 
-def _revise(con: Connection, table: Table, copy: str, batch: int, lags: bool) -> None:
+def _correct(con: Connection, table: Table, copy: str, batch: int, lags: bool) -> None:
+    """Drops the rows under the changed keys, and copies those that will not come with the new batches."""
     key = ", ".join(table.meta["key"])
     changed = f"(select distinct {key} from {table.meta['changes']} where batch_id > {batch}) as changed"
     is_same = " and ".join(f"old.{column} = changed.{column}" for column in table.meta["key"])
     con.execute(f"delete from {copy} as old using {changed} where {is_same}")
-    insert = f"insert into {copy} from {source(table)}"
-    if table.meta["strategy"] == "replace":
-        con.execute(f"{insert} semi join {changed} using ({key})")
-        return
-    if lags:  # `changes` is then ahead of this mart, and can name rows that the mart has not yet written again.
-        con.execute(f"{insert} semi join {changed} using ({key}) where batch_id <= {batch}")
-    con.execute(f"{insert} where batch_id > {batch}")
+    insert = f"insert into {copy} from {source(table)} semi join {changed} using ({key})"
+    if "batch_id" not in table.columns:
+        con.execute(insert)
+    elif lags:  # `changes` is then ahead of this mart, and can name rows that the mart has not yet written again.
+        con.execute(f"{insert} where batch_id <= {batch}")

@@ -3,10 +3,10 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from agentmart import marts
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
-from agentmart.sql import OLD_FORMAT, Connection, identifier, literal
+from agentmart.publish import marts
+from agentmart.storage.sql import OLD_FORMAT, Connection, identifier, literal
 
 
 def export(home: Home, target: Path, parquet: bool = False) -> list[str]:

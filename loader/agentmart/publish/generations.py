@@ -31,14 +31,14 @@ class Generations:
     def __init__(self, folder: Path) -> None:
         self.link = folder / "current.duckdb"
         self.draft = folder / "draft.duckdb"
-        self.lent = folder / "lent.duckdb"
+        self.merging = folder / "merging.duckdb"
         self._gen = folder / "gen"
         self._spare = folder / "spare"
         for part in (self._gen, self._spare):
             part.mkdir(parents=True, exist_ok=True)
         self._next_copy = 0.0
         self.discard_draft()
-        self.discard_lent()
+        self.discard_merging()
 
     def current(self) -> Path | None:
         try:
@@ -53,8 +53,8 @@ class Generations:
     def prepare_draft(self, is_usable: Callable[[Path], bool]) -> None:
         """Makes the draft the newest free spare, else a copy of the current file, else leaves it absent."""
         while True:
-            is_lent = self.lent.exists()
-            waits = self._retire() + [0.02] * is_lent
+            is_merging = self.merging.exists()
+            waits = self._retire() + [0.02] * is_merging
             for path in _by_name(self._spare):
                 is_free = _nobody_has_open(path)
                 is_given_up = not is_free and not (_HAS_LEASES and _age(path) < BUSY_SECONDS)
@@ -63,7 +63,7 @@ class Generations:
                 elif is_free:
                     path.rename(self.draft).chmod(0o644)
                     return
-            has_room = not is_lent and len(waits) + len(_by_name(self._spare)) < MAX_RETIRED
+            has_room = not is_merging and len(waits) + len(_by_name(self._spare)) < MAX_RETIRED
             if not waits or (has_room and time.monotonic() >= self._next_copy):
                 break
             time.sleep(min(waits))
@@ -91,20 +91,20 @@ class Generations:
     def discard_draft(self) -> None:
         _discard(self.draft)
 
-    def lend(self, is_wanted: Callable[[Path], bool]) -> Path | None:
-        """Moves a free spare to `lent`, for another thread to work on. Returns the name to take it back under."""
+    def set_aside(self, is_wanted: Callable[[Path], bool]) -> Path | None:
+        """Moves a free spare to `merging`, for another thread to work on. Returns the name to put it back under."""
         self._retire()
         for path in _by_name(self._spare):
             if is_wanted(path) and is_unmodified(path) and _nobody_has_open(path):
-                path.rename(self.lent).chmod(0o644)
+                path.rename(self.merging).chmod(0o644)
                 return path
         return None
 
-    def take_back(self, spare: Path) -> None:
-        _seal(self.lent, spare)
+    def put_back(self, spare: Path) -> None:
+        _seal(self.merging, spare)
 
-    def discard_lent(self) -> None:
-        _discard(self.lent)
+    def discard_merging(self) -> None:
+        _discard(self.merging)
 
     def trim(self) -> None:
         self._retire()

@@ -10,9 +10,9 @@ from agentmart.home import Home
 from agentmart.publish import delta, views
 from agentmart.publish.delta import Versions
 from agentmart.publish.generations import Generations, is_unmodified
-from agentmart.sql import Connection, literal, scalar
+from agentmart.storage.sql import Connection, literal, scalar
+from agentmart.storage.warehouse import transaction
 from agentmart.transform.plan import Table
-from agentmart.warehouse import transaction
 
 # The format is that of the oldest clients that can follow the views. A draft needs no log: a crash discards it.
 _OPTIONS = "storage_version 'v1.5.0', recovery_mode 'no_wal_writes'"

@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 
 from agentmart.home import Home
-from agentmart.sql import OFFLINE, OLD_FORMAT, Connection, identifier, literal
+from agentmart.storage.sql import OFFLINE, OLD_FORMAT, Connection, identifier, literal
 from agentmart.transform.plan import Table
 
 # The folder is taken from where the client opened the file, which a move or a container's mount changes. Each query

@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from agentmart import queries
 from agentmart.errors import AgentmartError
 from agentmart.report import period as periods
 from agentmart.report.period import Period
-from agentmart.sql import Connection, literal, records
-from agentmart.summary import rejection_causes
+from agentmart.storage.sql import Connection, literal, records, scalar
 
 MOST_AGENTS = 500  # The costliest get a view of their own. All count in the totals.
 MOST_SERIES = 7  # Lines of a spend chart, besides one for the rest.
@@ -87,8 +87,8 @@ class Figures:
         if until:
             end = periods.ceiling(periods.parse_time(until, zone), window)
         else:
-            # One producer's wrong clock must not move the report into the future.
-            last = edge("max(window_end)", f"window_start <= '{now}'") or edge("max(window_end)")
+            last_run, _ = queries.last_times(self._con, self._mine)
+            last = last_run and periods.floor(last_run, window) + window
             end = last if last and not (start and start >= last) else periods.ceiling(now, window)
         earliest = periods.floor(end - periods.DEFAULT_LENGTH, window)
         start = start or edge("min(window_start)", self._between(earliest, end)) or earliest
@@ -191,14 +191,15 @@ class Figures:
         ]
 
     def _health(self) -> Row:
-        times = self._con.execute(f"select max(event_ts), max(loaded_at) from agent_runs where {self._mine}").fetchall()
-        last_event, last_load = (time and self.period.label(time) for time in times[0])
+        last_run, _ = queries.last_times(self._con, self._mine)
+        last_loaded = scalar(self._con, f"select max(loaded_at) from agent_runs where {self._mine}")
+        last_event, last_load = (time and self.period.label(time) for time in (last_run, last_loaded))
         unpriced = self._con.execute(
             f"select model, sum(unpriced_traces) as runs from model_performance_metrics where {self._inside} "
             f"group by model having runs > 0 order by runs desc, model limit {TOP}"
         ).fetchall()
         # A rejected record has no tenant that we could trust, so a tenant's report leaves them all out.
-        causes = None if self._tenant is not None else [(c.reason, c.count) for c in rejection_causes(self._con)]
+        causes = None if self._tenant is not None else [row[:2] for row in queries.rejection_causes(self._con)]
         return {"last_event": last_event, "last_load": last_load, "unpriced": unpriced, "rejections": causes}
 
 

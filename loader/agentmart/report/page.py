@@ -4,8 +4,8 @@ import json
 from importlib import resources
 from pathlib import Path
 
-from agentmart import marts
 from agentmart.home import Home
+from agentmart.publish import marts
 from agentmart.report.figures import Figures
 
 

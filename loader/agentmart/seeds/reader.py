@@ -12,7 +12,7 @@ from agentmart.errors import AgentmartError
 from agentmart.home import Home
 from agentmart.seeds.cells import keyword
 from agentmart.seeds.shapes import SHAPES, Row, Shape
-from agentmart.sql import identifier, literal
+from agentmart.storage.sql import identifier, literal
 
 
 class SeedError(AgentmartError):
@@ -65,6 +65,7 @@ def read(home: Home, name: str) -> Seed:
         raise SeedError(name, mistakes)
 
     columns = list(dict.fromkeys([*shape.columns, *filter(None, header)]))
+    key = [*shape.key, *(column for column in columns if shape.own_columns_are_keys and column not in shape.columns)]
     rows: dict[tuple[str | None, ...], tuple[int, Row]] = {}
     for line, cells in table[1:]:
         try:
@@ -72,9 +73,9 @@ def read(home: Home, name: str) -> Seed:
         except ValueError as error:
             mistakes.append((line, str(error)))
             continue
-        first, _ = rows.setdefault(tuple(row[column] for column in shape.key), (line, row))
+        first, _ = rows.setdefault(tuple(row[column] for column in key), (line, row))
         if first != line:
-            same = " and ".join(column for column in shape.key if row[column])
+            same = " and ".join(column for column in key if row[column])
             mistakes.append((line, f"line {first} already has this {same}. Keep one of the two"))
     if mistakes := mistakes or shape.check(list(rows.values())):
         raise SeedError(name, mistakes)

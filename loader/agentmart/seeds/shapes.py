@@ -15,6 +15,7 @@ class Shape:
     filled: tuple[str, ...]  # Columns that each row must fill.
     key: tuple[str, ...]  # No two rows may agree in all of these.
     check: Callable[[list[tuple[int, Row]]], list[tuple[int, str]]] = lambda rows: []
+    own_columns_are_keys: bool = False
 
 
 def _check_tiers(rows: list[tuple[int, Row]]) -> list[tuple[int, str]]:
@@ -66,5 +67,6 @@ SHAPES = {
         filled=("metric", "threshold"),
         key=("rule", "metric", "tenant_id", "agent_id", "threshold"),
         check=_check_rates,
+        own_columns_are_keys=True,  # They may be dimensions.
     ),
 }

@@ -11,8 +11,8 @@ from uuid import uuid4
 import numpy as np
 from numpy.typing import NDArray
 
-from agentmart.sql import Connection, scalar
-from agentmart.warehouse import sync, transaction
+from agentmart.storage.sql import Connection, scalar
+from agentmart.storage.warehouse import sync, transaction
 
 Keys = NDArray[np.int64]
 

@@ -1,13 +1,15 @@
 """Decides, at the end of a dbt command, what may be trusted and published."""
 
+from dataclasses import replace
 from typing import Any
 
 from agentmart import seeds
 from agentmart.home import Home
+from agentmart.monitoring.health import Health
 from agentmart.publish.publisher import Publisher
-from agentmart.sql import Connection, identifier, scalar
+from agentmart.storage.sql import Connection, identifier, scalar
+from agentmart.storage.warehouse import JOINS_AS_WRITTEN, last_batch, transaction
 from agentmart.transform import plan as plans
-from agentmart.warehouse import JOINS_AS_WRITTEN, last_batch, transaction
 
 _FAILED = ("error", "fail", "skipped", "runtime error")
 
@@ -16,8 +18,9 @@ def finish(con: Connection, home: Home, fingerprint: str, build: dict[str, Any])
     """`build` is what the finish_build macro sends. Returns a line for dbt's log."""
     nodes, outcomes = build["nodes"], build["outcomes"]
     ours = {id_ for id_, node in nodes.items() if node["materialized"] == plans.OURS}
-    built = {o["id"] for o in outcomes if o["status"] == "success" and "UNCHANGED" not in (o["message"] or "")}
+    built = {o["id"] for o in outcomes if o["status"] == "success" and o["code"] != "UNCHANGED"}
     failures: dict[str, str] = {}
+    _record_tests(con, home, build, ours)
     with transaction(con):
         for outcome in (o for o in outcomes if o["status"] in _FAILED):
             # A test that also reads one of the user's models is that model's test.
@@ -28,10 +31,10 @@ def finish(con: Connection, home: Home, fingerprint: str, build: dict[str, Any])
                 if id_ in ours and outcome["status"] == "fail":
                     # What failed a test is built again from the raw data before anything is published.
                     con.execute("delete from state.models where name = ?", [nodes[id_]["name"]])
-                    con.execute("delete from state.plan")
         if ours & failures.keys() or not _seeds_are_current(con, home):
             return "Not published: the build failed, or a seed has changed since it was built."
         if ours <= built:
+            _drop_obsolete(con, {*seeds.SHAPES, *(node["name"] for node in nodes.values())})
             plans.save(con, plans.make(con, fingerprint, nodes))
             con.execute("update state.user_models set batch_id = -1")
         plan = plans.read(con)
@@ -42,11 +45,42 @@ def finish(con: Connection, home: Home, fingerprint: str, build: dict[str, Any])
         plans.save(con, plan)
         for id_, node in nodes.items():
             if node["name"] in plan.user_models and id_ in built | failures.keys():
-                _hold(con, node, build["id"], last, failures.get(id_))
+                _keep_copy(con, node, build["id"], last, failures.get(id_))
     con.execute(JOINS_AS_WRITTEN)
     Publisher(home).publish(con, plan.tables)
     con.execute("reset disabled_optimizers")
     return f"Published to {home.bi}"
+
+
+def _record_tests(con: Connection, home: Home, build: dict[str, Any], ours: set[str]) -> None:
+    """A failed test of our models needs attention until it passes or is removed, whatever is loaded meanwhile."""
+    theirs = build["nodes"].keys() - ours
+    with transaction(con):
+        con.execute("delete from state.failed_tests where not list_contains(?, id)", [build["defined"]])
+        for test in build["outcomes"]:
+            if test["status"] in ("pass", "warn", "fail"):
+                con.execute("delete from state.failed_tests where id = ?", [test["id"]])
+            if test["status"] == "fail" and ours & set(test["tested"]) and not theirs & set(test["tested"]):
+                con.execute("insert into state.failed_tests values (?, ?)", [test["id"], test["name"]])
+    health, failed = Health.read(home), failed_tests(con)
+    if health.failed_tests != failed:
+        replace(health, failed_tests=failed).write(home)
+
+
+def failed_tests(con: Connection) -> list[str]:
+    names = con.execute("select name from state.failed_tests order by name").fetchall()
+    return [f"the test {name} failed. Mend its cause, and run `dbt build` until it passes" for (name,) in names]
+
+
+def _drop_obsolete(con: Connection, names: set[str]) -> None:
+    """Removes the models that an earlier version built and this one lacks."""
+    for name, kind in con.execute(
+        "select name, table_type from state.models left join information_schema.tables "
+        "on name = table_name and table_schema = 'main' where not list_contains(?, name)",
+        [list(names)],
+    ).fetchall():
+        con.execute(f"drop {'view' if kind == 'VIEW' else 'table'} if exists {identifier(name)}")
+        con.execute("delete from state.models where name = ?", [name])
 
 
 def _seeds_are_current(con: Connection, home: Home) -> bool:
@@ -57,7 +91,7 @@ def _seeds_are_current(con: Connection, home: Home) -> bool:
         return False
 
 
-def _hold(con: Connection, node: dict[str, Any], build: str, batch: int, problem: str | None) -> None:
+def _keep_copy(con: Connection, node: dict[str, Any], build: str, batch: int, problem: str | None) -> None:
     """Keeps a copy of a user's model that succeeded, so that a later failure leaves this one published."""
     name = node["name"]
     kept = scalar(con, "select max(build) from state.user_models where name = ?", name)

@@ -12,13 +12,13 @@ from typing import Any
 import duckdb
 
 from agentmart.home import STREAMS
-from agentmart.sql import Connection
+from agentmart.storage.sql import Connection
+from agentmart.storage.warehouse import last_batches, transaction
 from agentmart.transform.keys import KeyIndex
-from agentmart.warehouse import last_batches, transaction
 
 OURS = "incremental_batches"
 # Raise this when a stored plan's fields change. dbt then makes the plan again.
-_LAYOUT = 3
+_LAYOUT = 4
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Step:
     statements: list[str]
     streams: list[str]  # The step has nothing to do until one of these has new records.
     needs_stream: str | None  # Nor while this one has never had any.
-    trigger: str | None  # Nor unless this model has new rows.
+    triggers: list[str]  # If there are any, nor unless one of these models has new rows.
     is_core: bool
     lookup_keys: list[str]  # The columns by which later steps search this one's history.
     search_keys: dict[str, str]  # Models that it reads, each with a column of more keys to search for.
@@ -48,6 +48,7 @@ class Table:
 @dataclass
 class Plan:
     fingerprint: str
+    builds: dict[str, str]  # Of each of our models and seeds, when the plan was made.
     steps: list[Step]
     tables: list[Table]
 
@@ -67,16 +68,16 @@ def make(con: Connection, fingerprint: str, nodes: dict[str, dict[str, Any]]) ->
     order = [id_ for id_ in TopologicalSorter(graph).static_order() if id_ in nodes]
     lineage: dict[str, set[str]] = {}
     for id_ in order:
-        lineage[id_] = {id_}.union(*(lineage.get(parent, {parent}) for parent in graph[id_]))
+        lineage[id_] = {id_}.union(*(lineage.get(parent, set()) for parent in graph[id_]))
     core = set().union(*(lineage[id_] for id_ in order if nodes[id_]["meta"].get("core")))
     search_keys = {id_: node["meta"]["search_key"] for id_, node in nodes.items() if "search_key" in node["meta"]}
     steps = [
         Step(
             nodes[id_]["name"],
             json.loads(statements[nodes[id_]["name"]]),
-            [stream for stream in STREAMS if any(up.endswith(f".raw.{stream}") for up in lineage[id_])],
+            [stream for stream in STREAMS if any(stream in nodes[up]["sources"] for up in lineage[id_])],
             nodes[id_]["meta"].get("needs_stream"),
-            nodes[id_]["meta"].get("trigger"),
+            nodes[id_]["meta"].get("triggers", []),
             id_ in core,
             nodes[id_]["meta"].get("lookup_keys", []),
             {nodes[up]["name"]: key for up, key in search_keys.items() if up in lineage[id_] - {id_}},
@@ -86,7 +87,7 @@ def make(con: Connection, fingerprint: str, nodes: dict[str, dict[str, Any]]) ->
     ]
     # Staging goes first, so that all the new keys are known before any is searched for.
     steps.sort(key=lambda step: not step.lookup_keys)
-    return Plan(fingerprint, steps, published_tables(nodes))
+    return Plan(fingerprint, _builds(con), steps, published_tables(nodes))
 
 
 def published_tables(nodes: dict[str, dict[str, Any]]) -> list[Table]:
@@ -106,8 +107,9 @@ def read(con: Connection) -> Plan | None:
     """The stored plan. There is none from the moment a model is rebuilt until a whole build succeeds."""
     for (text,) in con.execute("from state.plan").fetchall():
         plan = json.loads(text)
-        if plan.get("layout") == _LAYOUT:
-            return Plan(plan["fingerprint"], [Step(**s) for s in plan["steps"]], [Table(**t) for t in plan["tables"]])
+        if plan.get("layout") == _LAYOUT and plan["builds"] == _builds(con):
+            steps, tables = [Step(**s) for s in plan["steps"]], [Table(**t) for t in plan["tables"]]
+            return Plan(plan["fingerprint"], plan["builds"], steps, tables)
     return None
 
 
@@ -150,7 +152,7 @@ def _replay(
         done = progress[step.name]
         is_used = not step.needs_stream or latest[step.needs_stream]
         is_new = is_used and any(latest[stream] > done for stream in step.streams)
-        if is_new and (not step.trigger or has_new_rows(step.trigger, done)):
+        if is_new and (not step.triggers or any(has_new_rows(model, done) for model in step.triggers)):
             wanted = {"done_batch": done, "last_batch": last}
             if not step.lookup_keys:
                 wanted["first_match"] = first_match(done, *step.search_keys.items())
@@ -161,6 +163,10 @@ def _replay(
                 con.execute(_parsed(statement))
     names = [step.name for step in behind]
     con.execute("update state.models set batch_id = ? where list_contains(?, name)", [last, names])
+
+
+def _builds(con: Connection) -> dict[str, str]:
+    return dict(con.execute("select name, build from state.models").fetchall())
 
 
 def _progress(con: Connection) -> dict[str, int]:

@@ -14,11 +14,12 @@ from dbt_common.events.event_manager_client import add_callback_to_manager
 from dbt_common.exceptions import DbtRuntimeError
 from dbt_common.invocation import get_invocation_started_at
 
-from agentmart import locks, scaffold, seeds, warehouse
+from agentmart import seeds
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
-from agentmart.sql import Connection, literal
-from agentmart.transform import outcome
+from agentmart.storage import locks, warehouse
+from agentmart.storage.sql import Connection, literal
+from agentmart.transform import outcome, scaffold
 from agentmart.transform.project import Project
 
 # The homes whose turn the loader in this process holds while it runs dbt.
@@ -60,7 +61,7 @@ class Plugin(BasePlugin):  # type: ignore[misc]
         conn.create_function("agentmart_finish", self._finish, ["VARCHAR"], "VARCHAR", side_effects=True)
 
     def configure_cursor(self, cursor: Connection) -> None:
-        cursor.execute(f"set variable joins_as_written = {literal(warehouse.JOINS_AS_WRITTEN)}")
+        cursor.execute(f"set variable join_reordering = {literal(warehouse.JOIN_REORDERING)}")
 
     def _seed(self, name: str) -> str:
         if name not in seeds.SHAPES:

@@ -28,7 +28,9 @@ class Project:
             for path, _, _ in files:
                 with open(path, "rb") as file:
                     text = file.read()
-                values = [os.environ.get(name.decode()) for name in _ENV_VAR.findall(text)]
+                # The profile's variables say where things are, and not what the models compile to.
+                names = [] if path.endswith("/profiles.yml") else _ENV_VAR.findall(text)
+                values = [os.environ.get(name.decode()) for name in names]
                 digest.update(repr((self._home.name_of(path), values, len(text))).encode() + text)
             self._files, self._fingerprint = files, digest.hexdigest()
         return self._fingerprint

@@ -9,6 +9,7 @@ with merged as (
         calls.outer_started_at as event_ts,
         calls.outer_ended_at as ended_at,
         calls.is_one_call,
+        false as is_cache_hit,
         not coalesce(twins.gives_way, false) as stands,
         coalesce(twins.gives_way and twins.best_scope <> calls.outer_scope, false) as is_restated,
         coalesce(calls.error_type, twins.error_type) as error_type,

@@ -85,8 +85,8 @@ select
     case when not judged.is_loose then judged.name end as name,
     nullif(climbed.wrapper_name, '') as wrapper_name,
     judged.service,
-    judged.tenant_id,
-    judged.resource_tenant_id,
+    {{ listed(span_labels(), 'judged.') }}
+    {{ listed(span_labels(), 'judged.resource_') }}
     judged.session_id,
     judged.status,
     judged.started_at,

@@ -2,11 +2,11 @@
     materialized='incremental_batches',
     meta={
         'strategy': 'replace', 'changes': 'int_affected_traces', 'key': ['trace_key'],
-        'trigger': 'int_affected_traces', 'needs_stream': 'otlp'
+        'triggers': ['int_affected_traces'], 'needs_stream': 'otlp'
     }
 ) }}
 
-{% set passed_down = ['model', 'tenant_id', 'session_id', 'status', 'agent'] %}
+{% set passed_down = ['model', 'session_id', 'status', 'agent'] + span_labels() %}
 {% set nearest = ['agent_node', 'root_node', 'fence', 'usage_above', 'total_above', 'tool_above'] + passed_down %}
 
 with arrivals as (
@@ -165,15 +165,17 @@ select
     placed.is_error,
     placed.error_type,
     placed.error_message,
-    placed.nearest_tenant_id as tenant_id,
-    placed.resource_tenant_id,
+    {% for label in span_labels() %}
+        placed.nearest_{{ label }} as {{ label }},
+        placed.resource_{{ label }},
+    {% endfor %}
     coalesce(placed.outer_session_id, placed.nearest_session_id) as session_id,
     placed.nearest_status as status,
     placed.nearest_model as model,
     placed.response_model,
     placed.reported_provider,
     placed.has_usage,
-    {{ 'placed.' ~ token_columns() | join(', placed.') }},
+    {{ listed(token_columns(), 'placed.') }}
     placed.reported_cost_usd,
     placed.call_id,
     placed.twin_period,

@@ -2,7 +2,7 @@
     materialized='incremental_batches',
     meta={
         'strategy': 'replace', 'changes': 'int_affected_traces', 'key': ['trace_key'],
-        'trigger': 'int_affected_traces', 'needs_stream': 'otlp'
+        'triggers': ['int_affected_traces'], 'needs_stream': 'otlp'
     }
 ) }}
 

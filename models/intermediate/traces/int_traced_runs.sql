@@ -2,7 +2,7 @@
     materialized='incremental_batches',
     meta={
         'strategy': 'replace', 'changes': 'int_affected_traces', 'key': ['trace_key'],
-        'trigger': 'int_affected_traces', 'needs_stream': 'otlp'
+        'triggers': ['int_affected_traces'], 'needs_stream': 'otlp'
     }
 ) }}
 
@@ -63,8 +63,10 @@ beneath as (
         run_id,
         min(loaded_at) as loaded_at,
         min(named_agent) as agent,
-        min(tenant_id) as tenant_id,
-        min(resource_tenant_id) as resource_tenant_id,
+        {% for label in span_labels() %}
+            min({{ label }}) as {{ label }},
+            min(resource_{{ label }}) as resource_{{ label }},
+        {% endfor %}
         min(session_id) as session_id,
         min(status) as status,
         max_by(error_message, case when is_error then {{ struct_from(['ended_at', 'node']) }} end) as error_message
@@ -83,9 +85,11 @@ runs as (
         beneath.loaded_at,
         holders.started_at as event_ts,
         coalesce(holders.name, beneath.agent, holders.wrapper_name, holders.service) as agent_id,
-        coalesce(
-            holders.tenant_id, beneath.tenant_id, holders.resource_tenant_id, beneath.resource_tenant_id, 'default'
-        ) as tenant_id,
+        {% for label in span_labels() %}
+            coalesce(
+                holders.{{ label }}, beneath.{{ label }}, holders.resource_{{ label }}, beneath.resource_{{ label }}
+            ) as {{ label }},
+        {% endfor %}
         coalesce(holders.session_id, beneath.session_id) as session_id,
         case when holders.is_loose then beneath.status else holders.status end as status,
         case
@@ -110,7 +114,7 @@ costed as (
         runs.*,
         usage.model_calls,
         usage.largest,
-        {{ 'usage.' ~ token_columns() | join(', usage.') }},
+        {{ listed(token_columns(), 'usage.') }}
         usage.cache_savings_usd,
         case
             when usage.run_id is not null then usage.cost_usd
@@ -133,8 +137,9 @@ select
     event_ts,
     {{ window_start('event_ts') }} as window_start,
     {{ reporting_date('event_ts') }} as event_date,
-    agent_id,
-    tenant_id,
+    {{ 'coalesce(own_agent, agent_id) as' if 'own_agent' in span_labels() }} agent_id,
+    coalesce(tenant_id, 'default') as tenant_id,
+    {{ listed(label_columns()) }}
     session_id,
     cast(null as string) as event_id,
     status,

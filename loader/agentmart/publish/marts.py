@@ -5,10 +5,10 @@ from uuid import uuid4
 
 import duckdb
 
-from agentmart import warehouse
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
-from agentmart.sql import OFFLINE, Connection, literal
+from agentmart.storage import warehouse
+from agentmart.storage.sql import OFFLINE, Connection, literal
 
 _SESSION = "set TimeZone = 'UTC'; set enable_progress_bar = false"
 

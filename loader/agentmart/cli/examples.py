@@ -1,4 +1,4 @@
-"""Commands that show the product at work: report, verify and demo."""
+"""Commands that show the product at work: verify and demo."""
 
 import sys
 from datetime import UTC, datetime, timedelta
@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from agentmart.cli.app import given_home, main, with_home
-from agentmart.cli.loading import progress_bar
+from agentmart.cli.load import progress_bar
 from agentmart.cli.output import say, show
 from agentmart.home import Home
 
@@ -29,28 +29,6 @@ from agent_performance_metrics where window_start >= ? order by failed_traces de
 
 
 @main.command()
-@click.option("--since", metavar="TIME", help="A date or time in the reporting zone, or an age such as 24h or 7d.")
-@click.option("--until", metavar="TIME", help="The same; it is excluded. Default: the last run.")
-@click.option("--tenant", help="Show this tenant, and nothing of any other.")
-@click.option(
-    "--output", "-o", type=click.Path(dir_okay=False, path_type=Path), default="report.html", show_default=True
-)
-@with_home
-def report(home: Home, since: str | None, until: str | None, tenant: str | None, output: Path) -> None:
-    """Write one HTML page that opens offline. By default it covers the last week that has data.
-
-    \b
-    Examples:
-      agentmart report --since 24h
-      agentmart report --since 2026-10-01 --until 2026-11-01 --tenant acme -o acme.html
-    """
-    from agentmart.report import page
-
-    page.write(home, output, since, until, tenant)
-    say(f"Wrote {output}")
-
-
-@main.command()
 @click.option("--docs", type=click.Path(file_okay=False, path_type=Path), help="Write Data Docs to this folder.")
 @with_home
 def verify(home: Home, docs: Path | None) -> None:
@@ -60,7 +38,7 @@ def verify(home: Home, docs: Path | None) -> None:
     Example:
       agentmart verify --docs verify-docs/
     """
-    from agentmart.verify import verify as run
+    from agentmart.examples.verify import verify as run
 
     checks = run(home, docs)
     for check in checks:
@@ -84,9 +62,10 @@ def demo(home: str | None) -> None:
     Example:
       agentmart demo && agentmart status --home demo
     """
-    from agentmart import demo as telemetry
-    from agentmart import marts, sample
+    from agentmart.examples import demo as telemetry
+    from agentmart.examples import sample
     from agentmart.load import load
+    from agentmart.publish import marts
     from agentmart.report import page
 
     place = Home.at(given_home(home) or "demo")

@@ -12,9 +12,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from agentmart import marts, sample, scaffold
+from agentmart.examples import sample
 from agentmart.home import Home
 from agentmart.load import load
+from agentmart.publish import marts
+from agentmart.transform import scaffold
 
 Rows = list[tuple[Any, ...]]
 

@@ -20,7 +20,12 @@ class Health:
     behind_since: float | None = None  # Since when the inbox has held something unread.
     file_problems: list[str] = field(default_factory=list)
     model_problems: list[str] = field(default_factory=list)
+    failed_tests: list[str] = field(default_factory=list)
     pending: list[str] = field(default_factory=list)
+
+    @property
+    def problems(self) -> list[str]:
+        return self.file_problems + self.model_problems + self.failed_tests
 
     @classmethod
     def read(cls, home: Home) -> "Health":

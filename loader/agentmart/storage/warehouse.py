@@ -10,7 +10,7 @@ import duckdb
 
 from agentmart.errors import AgentmartError
 from agentmart.home import STREAMS, Home
-from agentmart.sql import OFFLINE, Connection, literal, scalar
+from agentmart.storage.sql import OFFLINE, Connection, literal, scalar
 
 FORMAT_VERSION = 1
 
@@ -60,7 +60,8 @@ create schema held;
 
 # DuckDB cannot tell how few rows a new batch has, and may build a hash table of all history to join them with. Our
 # models put the small side of each join on the right, and run with this setting.
-JOINS_AS_WRITTEN = "set disabled_optimizers = 'join_order,build_side_probe_side'"
+JOIN_REORDERING = "join_order,build_side_probe_side"
+JOINS_AS_WRITTEN = f"set disabled_optimizers = '{JOIN_REORDERING}'"
 
 # A checkpoint merges this many runs of small row groups in each table, which bounds its pause.
 MERGES = 4
@@ -104,6 +105,7 @@ def prepare(con: Connection, home: Home) -> None:
             con.execute(SCHEMA + "".join(RAW_TABLE.format(stream=stream) for stream in STREAMS))
             con.execute("insert into state.format values (?)", [FORMAT_VERSION])
             con.execute("insert into state.streams select unnest(?), 0, 0", [list(STREAMS)])
+    con.execute("create table if not exists state.failed_tests (id varchar, name varchar)")
 
 
 def connect(home: Home) -> Connection:

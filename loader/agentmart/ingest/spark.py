@@ -10,11 +10,12 @@ import yaml
 from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as f
 
-from agentmart import scaffold, seeds
+from agentmart import seeds
 from agentmart.errors import AgentmartError
 from agentmart.home import STREAMS, Home
 from agentmart.ingest.inbox import UNFINISHED
 from agentmart.ingest.source import MAX_RECORD
+from agentmart.transform import scaffold
 
 _RAW = "record_id bigint, loaded_at timestamp, file string, line bigint, payload string, problem string, bytes binary"
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from agentmart.cli.app import main, with_home
-from agentmart.cli.loading import on_first_signal
+from agentmart.cli.load import on_first_signal
 from agentmart.cli.output import say
 from agentmart.errors import AgentmartError
 from agentmart.home import STREAMS, Home
@@ -66,7 +66,7 @@ def spark_land(home: Home) -> None:
       agentmart spark-land && dbt build --target spark
     """
     with _extra("spark"):
-        from agentmart.spark import land
-    from agentmart.summary import plural
+        from agentmart.ingest.spark import land
+    from agentmart.monitoring.summary import plural
 
     say(f"Landed {plural(land(home), 'record')}. Now run `dbt build --target spark`.")

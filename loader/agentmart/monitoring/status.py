@@ -6,13 +6,15 @@ from typing import Any
 
 import duckdb
 
-from agentmart import locks, marts, warehouse
-from agentmart.health import STALE_SECONDS, Health
+from agentmart import queries
 from agentmart.home import Home
 from agentmart.ingest import inbox
 from agentmart.ingest.files import read_files, unread_size
-from agentmart.sql import OFFLINE, Connection, records, scalar
-from agentmart.summary import OUTCOMES, record_counts, rejection_causes, unpriced_advice, unpriced_runs, unread_advice
+from agentmart.monitoring.health import STALE_SECONDS, Health
+from agentmart.monitoring.summary import Summary
+from agentmart.publish import marts
+from agentmart.storage import locks, warehouse
+from agentmart.storage.sql import OFFLINE, Connection, scalar
 
 
 def status(home: Home, stale_after: float = STALE_SECONDS) -> dict[str, Any]:
@@ -23,7 +25,9 @@ def status(home: Home, stale_after: float = STALE_SECONDS) -> dict[str, Any]:
         _measure_backlog(home, health)
     now = time.time()
     behind = now - health.behind_since if health.behind_since else 0.0
-    failures = [*health.model_problems, *([f"the last cycle failed: {health.error}"] if health.error else [])]
+    failures = health.model_problems + health.failed_tests
+    if health.error:
+        failures.append(f"the last cycle failed: {health.error}")
     if is_running and health.updated_at and now - health.updated_at > stale_after:
         failures.append(f"the daemon has been silent for {now - health.updated_at:,.0f} s")
     if behind > stale_after:
@@ -32,7 +36,7 @@ def status(home: Home, stale_after: float = STALE_SECONDS) -> dict[str, Any]:
         "home": str(home.root),
         "daemon": "stopped" if not is_running else "failing" if health.error else "running",
         "ok": not failures,
-        "records": dict.fromkeys(OUTCOMES, 0),
+        "records": dict.fromkeys(queries.OUTCOMES, 0),
         "freshness": {"last_event_at": None, "last_loaded_at": None, "seconds_since_load": None},
         "backlog": {
             "files": health.backlog_files,
@@ -47,38 +51,42 @@ def status(home: Home, stale_after: float = STALE_SECONDS) -> dict[str, Any]:
     }
     if home.bi.exists():
         with marts.snapshot(home) as con:
-            _add_marts(con, report)
+            try:
+                _add_marts(con, report)
+            except (duckdb.CatalogException, duckdb.BinderException):
+                report["attention"].append("the marts are those of another version. Run `agentmart load`")
     return report
 
 
 def _add_marts(con: Connection, report: dict[str, Any]) -> None:
-    report["records"] = record_counts(con)
-    times = records(
-        con,
-        "select (select max(event_ts) from agent_runs where window_start = "
-        "(select max(window_start) from agent_performance_metrics)) as last_event_at, "
-        "(select max(loaded_at) from record_counts) as last_loaded_at",
-    )[0]
+    report["records"] = queries.record_counts(con)
+    event_at, loaded_at = queries.last_times(con)
+    times = {"last_event_at": event_at, "last_loaded_at": loaded_at}
     report["freshness"] |= {name: at.isoformat() + "Z" for name, at in times.items() if at}
-    if loaded_at := times["last_loaded_at"]:
+    if loaded_at:
         age = datetime.now(UTC) - loaded_at.replace(tzinfo=UTC)
         report["freshness"]["seconds_since_load"] = round(age.total_seconds(), 1)
-    report["alerts"] = records(
-        con,
-        "select rule, metric, tenant_id, agent_id, observed, threshold, strftime(period_start, '%Y-%m-%dT%H:%M:%SZ') "
-        "as period_start from alerts where now()::timestamp between alerts.period_start and current_until order by all",
-    )
+    report["alerts"] = queries.current_alerts(con)
     report["attention"] += [_describe_alert(alert) for alert in report["alerts"][:20]]
-    report["unpriced_runs"] = unpriced_runs(con)
-    report["attention"] += unpriced_advice(con) + unread_advice(con)
-    report["attention"] += [f"{cause}. See `agentmart rejects`" for cause in rejection_causes(con)[:5]]
+    summary = Summary.since(con, 0)
+    report["unpriced_runs"] = summary.unpriced
+    report["attention"] += summary.unpriced_advice + summary.unread
+    report["attention"] += [f"{cause}. See `agentmart rejects`" for cause in summary.causes[:5]]
+
+
+def alert_labels(alert: dict[str, Any]) -> dict[str, str]:
+    """What tells an alert from the others: its rule, metric, tenant, agent and dimensions."""
+    figures = ("observed", "threshold", "period_start")
+    return {name: value or "" for name, value in alert.items() if name not in figures}
 
 
 def _describe_alert(alert: dict[str, Any]) -> str:
-    scope = f"{alert['agent_id'] or 'all agents'} of {alert['tenant_id'] or 'all tenants'}"
-    return "alert {rule}: {metric} is {observed:g}, over {threshold:g}, for {} since {period_start}".format(
-        scope, **alert
-    )
+    labels = alert_labels(alert)
+    rule, metric, tenant, agent = map(labels.pop, ("rule", "metric", "tenant_id", "agent_id"))
+    scope = f"{agent or 'all agents'} of {tenant or 'all tenants'}"
+    scope += "".join(f" with {name} {value}" for name, value in labels.items() if value)
+    figures = "{observed:g}, over {threshold:g}".format(**alert)
+    return f"alert {rule}: {metric} is {figures}, for {scope} since {alert['period_start']}"
 
 
 def _measure_backlog(home: Home, health: Health) -> None:

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from agentmart import scaffold
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
+from agentmart.transform import scaffold
 
 
 @dataclass(frozen=True)

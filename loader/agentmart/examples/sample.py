@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from agentmart.home import Home
-from agentmart.scaffold import PROJECT
+from agentmart.transform.scaffold import PROJECT
 
 FILES = {
     "agent_runs": PROJECT / "data/sample_runs.jsonl",

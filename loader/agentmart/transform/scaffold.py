@@ -6,12 +6,13 @@ from pathlib import Path
 
 from agentmart.home import STREAMS, Home
 
-_PACKAGE = Path(__file__).resolve().parent
+_PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the dbt project; an editable install finds it in the checkout.
 PROJECT = _PACKAGE / "project" if (_PACKAGE / "project").is_dir() else _PACKAGE.parents[1]
 
 # Our folders, which a home holds under .agentmart/, and the user's own beside each.
 FOLDERS = {"models": "models", "macros": "macros", "tests/dbt": "tests"}
+_GENERATED = ("data/", "inbox/", "archive/", "target/", "logs/", "dbt_packages/", ".user.yml", "report.html")
 
 
 def create(home: Home) -> list[str]:
@@ -19,12 +20,11 @@ def create(home: Home) -> list[str]:
     project = (PROJECT / "dbt_project.yml").read_text()
     for ours, theirs in FOLDERS.items():
         project = project.replace(f"[{ours}]", f"[.agentmart/{ours}, {theirs}]")
+    project = project.replace("vars: {}", "vars:\n  dimensions: [environment]")
     files = {
         "dbt_project.yml": project,
         "profiles.yml": (PROJECT / "profiles/profiles.yml").read_text(),
-        ".gitignore": "".join(
-            f"/{name}\n" for name in ("data/", "inbox/", "archive/", "target/", "logs/", ".user.yml")
-        ),
+        ".gitignore": "".join(f"/{name}\n" for name in _GENERATED),
     } | {f"seeds/{seed.name}": seed.read_text() for seed in sorted((PROJECT / "seeds").glob("*.csv"))}
     missing = [name for name in files if not (home.root / name).exists()]
     for folder in ("seeds", "models"):
@@ -55,6 +55,7 @@ def refresh(home: Home) -> bool:
     shutil.rmtree(copy, ignore_errors=True)
     for folder in FOLDERS:
         shutil.copytree(PROJECT / folder, copy / folder, copy_function=shutil.copyfile)
+    (copy / ".gitignore").write_text("*\n")
     (copy / "version").write_text(_version())  # Last, so that an interrupted copy is done again.
     return True
 

@@ -50,8 +50,8 @@ def prune(home: Home, before: datetime, dry_run: bool) -> None:
     Example:
       agentmart prune --before 2026-01-01 --dry-run
     """
-    from agentmart.retention import prune as run
-    from agentmart.summary import plural
+    from agentmart.maintenance.retention import prune as run
+    from agentmart.monitoring.summary import plural
 
     count = run(home, before.date(), dry_run)
     say(f"{'Would remove' if dry_run else 'Removed'} {plural(count, 'record')} from before {before.date()}.")
@@ -67,8 +67,8 @@ def forget(home: Home, path: str) -> None:
     Example:
       agentmart forget inbox/agent_runs/staging-by-mistake.jsonl
     """
-    from agentmart.retention import forget as run
-    from agentmart.summary import plural
+    from agentmart.maintenance.retention import forget as run
+    from agentmart.monitoring.summary import plural
 
     say(f"Forgot {plural(run(home, path), 'record')}. A file left in the inbox is loaded again only if it changes.")
 
@@ -83,7 +83,7 @@ def backup(home: Home, path: Path) -> None:
     Example:
       agentmart backup /backups/agentmart-monday
     """
-    from agentmart.backup import backup as run
+    from agentmart.maintenance.backup import backup as run
 
     run(home, path)
     say(f"Backed up to {path}.")

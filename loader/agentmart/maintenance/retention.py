@@ -2,28 +2,25 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date
+from datetime import UTC, date, datetime
 from pathlib import Path
 
-from agentmart import warehouse
+from agentmart import queries
 from agentmart.errors import AgentmartError
 from agentmart.home import STREAMS, Home
-from agentmart.pipeline import Pipeline, discard_models, held
-from agentmart.sql import scalar
+from agentmart.pipeline import Pipeline, discard_models, open_pipeline
+from agentmart.storage import warehouse
+from agentmart.storage.sql import scalar
 
 
 def prune(home: Home, before: date, dry_run: bool = False) -> int:
     """Removes what happened before midnight of `before`, in the reporting time zone. Returns how many records."""
     with _current_pipeline(home) as pipeline:
         con = pipeline.connection()
-        cutoff, is_future = con.execute(
-            "select midnight::timestamp, midnight > now() "
-            "from (select timezone(reporting_timezone, ?::timestamp) as midnight from settings)",
-            [before],
-        ).fetchall()[0]
-        if is_future:
+        cutoff = queries.midnight(con, before)
+        if cutoff.replace(tzinfo=UTC) > datetime.now(UTC):
             raise AgentmartError(f"{before} is in the future. Every event until then would be filtered out.")
-        con.execute("create temp table doomed as select record_id from int_record_ages where dated_at < ?", [cutoff])
+        queries.mark_records_before(con, "doomed", cutoff)
         count: int = scalar(con, "select count(*) from doomed")
         if not dry_run:
             with warehouse.transaction(con):
@@ -70,7 +67,7 @@ def forget(home: Home, path: str | Path) -> int:
 @contextmanager
 def _current_pipeline(home: Home) -> Iterator[Pipeline]:
     """Nothing is removed unless the marts can be built again afterwards."""
-    with held(home.require()) as pipeline:
+    with open_pipeline(home.require()) as pipeline:
         pipeline.transform(core_only=False)
         _require_build(pipeline)
         yield pipeline

@@ -4,9 +4,9 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from agentmart import locks, warehouse
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
+from agentmart.storage import locks, warehouse
 
 _PROJECT = ("dbt_project.yml", "profiles.yml", "seeds", "models", "macros", "tests", ".agentmart")
 

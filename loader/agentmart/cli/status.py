@@ -1,14 +1,13 @@
-"""Commands that read: status, query and rejects."""
+"""Commands that show a home's state: status and rejects."""
 
 import sys
-from itertools import chain
 
 import click
 
 from agentmart.cli.app import format_option, main, with_home
 from agentmart.cli.output import say, show, to_json
-from agentmart.health import STALE_SECONDS
 from agentmart.home import Home
+from agentmart.monitoring.health import STALE_SECONDS
 
 
 @main.command()
@@ -25,8 +24,8 @@ def status(home: Home, as_json: bool, check: bool, stale_after: float) -> None:
     Example:
       agentmart status --check || echo "agentmart needs attention"
     """
-    from agentmart.status import status as read
-    from agentmart.summary import describe_counts
+    from agentmart.monitoring.status import status as read
+    from agentmart.monitoring.summary import describe_counts
 
     state = read(home, stale_after)
     if as_json:
@@ -55,29 +54,6 @@ def status(home: Home, as_json: bool, check: bool, stale_after: float) -> None:
 
 
 @main.command()
-@click.argument("sql")
-@format_option
-@with_home
-def query(home: Home, sql: str, form: str) -> None:
-    """Run SQL on the marts, read-only.
-
-    \b
-    Examples:
-      agentmart query "show tables"
-      agentmart query "select agent_id, sum(cost_usd) from agent_runs group by all" --format csv
-    """
-    from agentmart import marts
-
-    if not sql.strip():
-        raise click.UsageError("SQL is empty.")
-    with marts.connect(home) as con:
-        con.execute(sql)
-        columns = [column[0] for column in con.description or ()]
-        first = con.fetchmany(10_000)  # An error should come before any output.
-        show(columns, chain(first, chain.from_iterable(iter(lambda: con.fetchmany(10_000), []))), form)
-
-
-@main.command()
 @click.option(
     "--limit",
     type=click.IntRange(0),
@@ -93,12 +69,12 @@ def rejects(home: Home, limit: int | None, form: str) -> None:
     Example:
       agentmart rejects --format json > rejects.json
     """
-    from agentmart.rejects import COLUMNS
-    from agentmart.rejects import rejects as read
+    from agentmart.monitoring.rejects import rejects as read
+    from agentmart.queries import REJECT_COLUMNS
 
     rows = read(home, 50 if limit is None and form == "table" else limit)
     if form != "table":
-        show(COLUMNS, rows, form)
+        show(REJECT_COLUMNS, rows, form)
         return
     for _, file, line, reason, _, text in rows:
         say(f"{file} line {line}: {reason}\n    {text[:2000]}{'...' * (len(text) > 2000)}")

@@ -1,0 +1,1 @@
+"""The documented sample, its check, and the demo."""

@@ -1,0 +1,74 @@
+"""What became of the records that were taken in, and what to do about it, in words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from agentmart import queries
+from agentmart.storage.sql import Connection
+
+_REMEDIES = {
+    "no_price": "Run `agentmart prices sync`, or add a price to seeds/dim_models.csv, for {}",
+    "no_model": "Some name no model: their producer must send one, or a cost",
+    "no_usage": "The producer must send token counts or a cost for {}",
+}
+
+
+@dataclass
+class Summary:
+    records: dict[str, int] = field(default_factory=lambda: dict.fromkeys(queries.OUTCOMES, 0))
+    causes: list[str] = field(default_factory=list)  # Of rejections.
+    unread: list[str] = field(default_factory=list)
+    unpriced: int = 0  # Among all runs, not only these.
+    unpriced_advice: list[str] = field(default_factory=list)
+    pending: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # Files that cannot be read, and models and tests that failed.
+
+    @classmethod
+    def since(cls, con: Connection, batch_id: int) -> "Summary":
+        causes = [
+            f"{count:,} rejected: {reason} (first at {file} line {line})"
+            for reason, count, file, line in queries.rejection_causes(con, batch_id)
+        ]
+        unread = [_describe_unread(*row) for row in queries.unread_fields(con, batch_id)]
+        unpriced = queries.unpriced_runs(con)
+        advice = [_describe_unpriced(unpriced, queries.unpriced_models(con))] if unpriced else []
+        return cls(queries.record_counts(con, batch_id), causes, unread, unpriced, advice)
+
+    def details(self) -> list[str]:
+        return [*self.causes, *(f"pending: {line}" for line in self.pending), *self.unread, *self.unpriced_advice]
+
+    def __str__(self) -> str:
+        return describe_counts(self.records)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def describe_counts(counts: dict[str, int]) -> str:
+    outcomes = "{kept:,} kept, {filtered:,} filtered, {duplicates:,} duplicate, {rejected:,} rejected"
+    return f"{plural(counts['loaded'], 'record')} loaded: {outcomes.format(**counts)}"
+
+
+def _describe_unpriced(count: int, models: dict[str, list[str | None]]) -> str:
+    advice = [
+        remedy.format(_some([model or "runs that name no model" for model in models[reason]]))
+        for reason, remedy in _REMEDIES.items()
+        if reason in models
+    ]
+    return ". ".join([f"{plural(count, 'run')} unpriced", *advice, "See the table unpriced_models"])
+
+
+def _describe_unread(source: str, scope: str | None, are_statuses: bool, names: list[str], count: int) -> str:
+    if are_statuses:
+        return (
+            f"{plural(count, 'run')} failed only for an unknown status: {_some(names)}. "
+            "List any that is a success in the var success_statuses"
+        )
+    holder = f"spans of {scope or 'an unnamed scope'}" if source == "otlp" else f"records in {source}"
+    kinds = "usage or a model" if source == "otlp" else "usage, a cost or an error"
+    return f"{holder} had {kinds} under names that are not read: {_some(names)}. Map them in the var fields"
+
+
+def _some(names: Sequence[str], most: int = 8) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -1,0 +1,1 @@
+"""The warehouse file, and taking turns at it."""
