@@ -1,5 +1,5 @@
 {# Every dbt var, with its default. #}
-{% macro default_settings() %}
+{% macro am_default_settings() %}
     {{ return({
         'fields': {},
         'dimensions': [],
@@ -20,8 +20,8 @@
 
 
 {# Models read vars through this macro alone. #}
-{% macro setting(name) -%}
-    {%- set default = default_settings()[name] -%}
+{% macro am_setting(name) -%}
+    {%- set default = am_default_settings()[name] -%}
     {%- set value = default if var(name, none) is none else var(name) -%}
     {%- set least = 1 if name == 'window_minutes' else 0 -%}
     {%- if default is boolean -%}
@@ -44,10 +44,10 @@
 
 
 {# A var that is nearly one of ours, and that none of the user's models mentions, is misspelt. #}
-{% macro check_var_names() %}
+{% macro am_check_var_names() %}
     {%- set given = dict(adapter.config.vars.to_dict(), **adapter.config.cli_vars) -%}
-    {%- for name in given | list + given.get(project_name, {}) | list if name not in default_settings() -%}
-        {%- set near = closest(name, default_settings()) -%}
+    {%- for name in given | list + given.get(project_name, {}) | list if name not in am_default_settings() -%}
+        {%- set near = am_closest(name, am_default_settings()) -%}
         {%- set use = 'var\\(\\s*.' ~ modules.re.escape(name) ~ '\\W' -%}
         {%- if near and not modules.re.search(use, graph.nodes.values() | map(attribute='raw_code') | join) -%}
             {{ exceptions.raise_compiler_error('There is no var ' ~ name ~ '. Did you mean ' ~ near ~ '?') }}
@@ -56,11 +56,11 @@
 {% endmacro %}
 
 
-{% macro wrong_var(name, problem) %}{{ exceptions.raise_compiler_error('In the var ' ~ name ~ ', ' ~ problem ~ '.') }}{% endmacro %}
+{% macro am_wrong_var(name, problem) %}{{ exceptions.raise_compiler_error('In the var ' ~ name ~ ', ' ~ problem ~ '.') }}{% endmacro %}
 
 
 {# The one of `names` that `name` seems to mean: it has nearly the same letters, or one ends or starts the other. #}
-{% macro closest(name, names) %}
+{% macro am_closest(name, names) %}
     {%- set name, near = name | string | lower, [] -%}
     {%- for other in names -%}
         {%- set counts = [] -%}
@@ -73,11 +73,11 @@
 
 
 {# Whether `status` is in the list that the var `name` holds, where 2XX stands for 200 to 299. False for a null status. #}
-{% macro status_in(status, name) -%}
-    {%- set values = setting(name) | map('trim') | map('upper') | list -%}
+{% macro am_status_in(status, name) -%}
+    {%- set values = am_setting(name) | map('trim') | map('upper') | list -%}
     coalesce(
-        {{ status }} in ({% for value in values %}{{ text_literal(value) }}, {% endfor %}'')
-        {%- if '2XX' in values %} or case when {{ status }} like '2%' then {{ matches(status, '2\\d\\d([ .].*)?') }} end{% endif %},
+        {{ status }} in ({% for value in values %}{{ am_text_literal(value) }}, {% endfor %}'')
+        {%- if '2XX' in values %} or case when {{ status }} like '2%' then {{ am_matches(status, '2\\d\\d([ .].*)?') }} end{% endif %},
         false
     )
 {%- endmacro %}

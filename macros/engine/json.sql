@@ -1,9 +1,9 @@
 {# JSON and lists: what differs between engines. #}
 
 {# JavaScript writes half a surrogate pair when it cuts a prompt inside an emoji. That must not cost the record. #}
-{% macro parseable(json) %}{{ return(adapter.dispatch('parseable')(json)) }}{% endmacro %}
-{% macro default__parseable(json) %}{{ json }}{% endmacro %}
-{% macro duckdb__parseable(json) -%}
+{% macro am_parseable(json) %}{{ return(adapter.dispatch('am_parseable')(json)) }}{% endmacro %}
+{% macro default__am_parseable(json) %}{{ json }}{% endmacro %}
+{% macro duckdb__am_parseable(json) -%}
     case
         when contains({{ json }}, '\u')
             then regexp_replace({{ json }}, '(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w', '\1', 'gi')
@@ -12,9 +12,9 @@
 {%- endmacro %}
 
 
-{# `json` as a struct of `shape`, whose leaves are 'text' or 'json'. Null if it is not valid. #}
-{% macro json_parse(json, shape) %}{{ return(adapter.dispatch('json_parse')(json, shape)) }}{% endmacro %}
-{% macro duckdb__json_parse(json, shape) -%}
+{# `json` as a struct of `shape`, whose leaves are 'text'; an object there is its JSON. Null if it is not valid. #}
+{% macro am_json_parse(json, shape) %}{{ return(adapter.dispatch('am_json_parse')(json, shape)) }}{% endmacro %}
+{% macro duckdb__am_json_parse(json, shape) -%}
     {#- One failure makes `try` redo its 2,048 rows one by one, so the usual bad lines are kept from it. -#}
     try(from_json(
         case when ends_with({{ json }}, '}') or json_valid({{ json }}) then {{ json }} end,
@@ -23,102 +23,97 @@
 {%- endmacro %}
 
 
-{# A parsed list of JSON, as a list of texts. #}
-{% macro json_texts(list) %}{{ return(adapter.dispatch('json_texts')(list)) }}{% endmacro %}
-{% macro duckdb__json_texts(list) %}{{ list }}{% endmacro %}
+{% macro am_json_text(json, path) %}{{ return(adapter.dispatch('am_json_text')(json, path)) }}{% endmacro %}
+{% macro duckdb__am_json_text(json, path) %}json_extract_string({{ json }}, '{{ path }}'){% endmacro %}
 
 
-{% macro json_text(json, path) %}{{ return(adapter.dispatch('json_text')(json, path)) }}{% endmacro %}
-{% macro duckdb__json_text(json, path) %}json_extract_string({{ json }}, '{{ path }}'){% endmacro %}
-
-
-{% macro json_path(keys) %}{{ return(adapter.dispatch('json_path')(keys)) }}{% endmacro %}
-{% macro duckdb__json_path(keys) %}${% for key in keys %}{{ '[' ~ key ~ ']' if key.isdigit() else '."' ~ key ~ '"' }}{% endfor %}{% endmacro %}
+{% macro am_json_path(keys) %}{{ return(adapter.dispatch('am_json_path')(keys)) }}{% endmacro %}
+{% macro duckdb__am_json_path(keys) %}${% for key in keys %}{{ '[' ~ key ~ ']' if key.isdigit() else '."' ~ key ~ '"' }}{% endfor %}{% endmacro %}
 
 
 {# The text at `path`, an expression, in what may not be JSON at all. #}
-{% macro json_at(text, path) %}{{ return(adapter.dispatch('json_at')(text, path)) }}{% endmacro %}
-{% macro duckdb__json_at(text, path) -%}
+{% macro am_json_at(text, path) %}{{ return(adapter.dispatch('am_json_at')(text, path)) }}{% endmacro %}
+{% macro duckdb__am_json_at(text, path) -%}
     case when json_valid({{ text }}) then json_extract_string({{ text }}, {{ path }}) end
 {%- endmacro %}
 
 
-{% macro json_is_string(json, path) %}{{ return(adapter.dispatch('json_is_string')(json, path)) }}{% endmacro %}
-{% macro duckdb__json_is_string(json, path) %}json_type({{ json }}, {{ text_literal(path) }}) is not distinct from 'VARCHAR'{% endmacro %}
+{% macro am_json_is_string(json, path) %}{{ return(adapter.dispatch('am_json_is_string')(json, path)) }}{% endmacro %}
+{% macro duckdb__am_json_is_string(json, path) %}json_type({{ json }}, {{ am_text_literal(path) }}) is not distinct from 'VARCHAR'{% endmacro %}
 
 
 {# `expression` for each element of a list, which it knows as `name`. #}
-{% macro each(list, name, expression) %}{{ return(adapter.dispatch('each')(list, name, expression)) }}{% endmacro %}
-{% macro duckdb__each(list, name, expression) -%}
+{% macro am_each(list, name, expression) %}{{ return(adapter.dispatch('am_each')(list, name, expression)) }}{% endmacro %}
+{% macro duckdb__am_each(list, name, expression) -%}
     list_transform({{ list }}, lambda {{ name }}: {{ expression }})
 {%- endmacro %}
 
 
-{% macro struct_of(fields) %}{{ return(adapter.dispatch('struct_of')(fields)) }}{% endmacro %}
-{% macro duckdb__struct_of(fields) -%}
+{% macro am_struct_of(fields) %}{{ return(adapter.dispatch('am_struct_of')(fields)) }}{% endmacro %}
+{% macro duckdb__am_struct_of(fields) -%}
     struct_pack({% for name, value in fields.items() %}"{{ name }}" := {{ value }}{{ ', ' if not loop.last }}{% endfor %})
 {%- endmacro %}
 
 
-{% macro struct_from(columns) %}{{ struct_of(dict(zip(columns, columns))) }}{% endmacro %}
+{% macro am_struct_from(columns) %}{{ am_struct_of(dict(zip(columns, columns))) }}{% endmacro %}
 
 
-{% macro list_size(list) %}{{ return(adapter.dispatch('list_size')(list)) }}{% endmacro %}
-{% macro duckdb__list_size(list) %}len({{ list }}){% endmacro %}
+{% macro am_list_size(list) %}{{ return(adapter.dispatch('am_list_size')(list)) }}{% endmacro %}
+{% macro duckdb__am_list_size(list) %}len({{ list }}){% endmacro %}
 
 
-{% macro list_least(list) %}{{ return(adapter.dispatch('list_least')(list)) }}{% endmacro %}
-{% macro duckdb__list_least(list) %}list_aggregate({{ list }}, 'min'){% endmacro %}
+{% macro am_list_least(list) %}{{ return(adapter.dispatch('am_list_least')(list)) }}{% endmacro %}
+{% macro duckdb__am_list_least(list) %}list_aggregate({{ list }}, 'min'){% endmacro %}
 
 
-{% macro or_empty(list) %}{{ return(adapter.dispatch('or_empty')(list)) }}{% endmacro %}
-{% macro duckdb__or_empty(list) %}coalesce({{ list }}, []){% endmacro %}
+{% macro am_or_empty(list) %}{{ return(adapter.dispatch('am_or_empty')(list)) }}{% endmacro %}
+{% macro duckdb__am_or_empty(list) %}coalesce({{ list }}, []){% endmacro %}
 
 
-{% macro or_one_null(list) %}{{ return(adapter.dispatch('or_one_null')(list)) }}{% endmacro %}
-{% macro duckdb__or_one_null(list) %}case when len({{ list }}) > 0 then {{ list }} else [null] end{% endmacro %}
+{% macro am_or_one_null(list) %}{{ return(adapter.dispatch('am_or_one_null')(list)) }}{% endmacro %}
+{% macro duckdb__am_or_one_null(list) %}case when len({{ list }}) > 0 then {{ list }} else [null] end{% endmacro %}
 
 
 {# Select-list items that give one row for each element, with its position from 1. #}
-{% macro unnest_numbered(list, element, position) -%}
-    {{ return(adapter.dispatch('unnest_numbered')(list, element, position)) }}
+{% macro am_unnest_numbered(list, element, position) -%}
+    {{ return(adapter.dispatch('am_unnest_numbered')(list, element, position)) }}
 {%- endmacro %}
-{% macro duckdb__unnest_numbered(list, element, position) -%}
+{% macro duckdb__am_unnest_numbered(list, element, position) -%}
     unnest({{ list }}) as {{ element }}, generate_subscripts({{ list }}, 1) as {{ position }}
 {%- endmacro %}
 
 
-{% macro keep(list, name, condition) %}{{ return(adapter.dispatch('keep')(list, name, condition)) }}{% endmacro %}
-{% macro duckdb__keep(list, name, condition) %}list_filter({{ list }}, lambda {{ name }}: {{ condition }}){% endmacro %}
+{% macro am_keep(list, name, condition) %}{{ return(adapter.dispatch('am_keep')(list, name, condition)) }}{% endmacro %}
+{% macro duckdb__am_keep(list, name, condition) %}list_filter({{ list }}, lambda {{ name }}: {{ condition }}){% endmacro %}
 
 
 {# The first position of `element` in a list, from 1. Null if it is not there. #}
-{% macro list_place(list, element) %}{{ return(adapter.dispatch('list_place')(list, element)) }}{% endmacro %}
-{% macro duckdb__list_place(list, element) %}list_position({{ list }}, {{ element }}){% endmacro %}
+{% macro am_list_place(list, element) %}{{ return(adapter.dispatch('am_list_place')(list, element)) }}{% endmacro %}
+{% macro duckdb__am_list_place(list, element) %}list_position({{ list }}, {{ element }}){% endmacro %}
 
 
-{% macro list_element(list, place) %}{{ return(adapter.dispatch('list_element')(list, place)) }}{% endmacro %}
-{% macro duckdb__list_element(list, place) %}({{ list }})[{{ place }}]{% endmacro %}
+{% macro am_list_element(list, place) %}{{ return(adapter.dispatch('am_list_element')(list, place)) }}{% endmacro %}
+{% macro duckdb__am_list_element(list, place) %}({{ list }})[{{ place }}]{% endmacro %}
 
 
-{% macro list_of(elements) %}{{ return(adapter.dispatch('list_of')(elements)) }}{% endmacro %}
-{% macro duckdb__list_of(elements) %}[{{ elements | join(', ') }}]{% endmacro %}
+{% macro am_list_of(elements) %}{{ return(adapter.dispatch('am_list_of')(elements)) }}{% endmacro %}
+{% macro duckdb__am_list_of(elements) %}[{{ elements | join(', ') }}]{% endmacro %}
 
 
-{% macro list_sorted(list) %}{{ return(adapter.dispatch('list_sorted')(list)) }}{% endmacro %}
-{% macro duckdb__list_sorted(list) %}list_sort({{ list }}){% endmacro %}
+{% macro am_list_sorted(list) %}{{ return(adapter.dispatch('am_list_sorted')(list)) }}{% endmacro %}
+{% macro duckdb__am_list_sorted(list) %}list_sort({{ list }}){% endmacro %}
 
 
 {# The whole numbers from `first` to `last`. #}
-{% macro list_between(first, last) %}{{ return(adapter.dispatch('list_between')(first, last)) }}{% endmacro %}
-{% macro duckdb__list_between(first, last) %}generate_series({{ first }}, {{ last }}){% endmacro %}
+{% macro am_list_between(first, last) %}{{ return(adapter.dispatch('am_list_between')(first, last)) }}{% endmacro %}
+{% macro duckdb__am_list_between(first, last) %}generate_series({{ first }}, {{ last }}){% endmacro %}
 
 
 {# A select-list item that gives one row for each element. #}
-{% macro unnest_each(list) %}{{ return(adapter.dispatch('unnest_each')(list)) }}{% endmacro %}
-{% macro duckdb__unnest_each(list) %}unnest({{ list }}){% endmacro %}
+{% macro am_unnest_each(list) %}{{ return(adapter.dispatch('am_unnest_each')(list)) }}{% endmacro %}
+{% macro duckdb__am_unnest_each(list) %}unnest({{ list }}){% endmacro %}
 
 
 {# An aggregate: the list of `value` over the rows where `condition` holds, sorted. #}
-{% macro collect(value, condition) %}{{ return(adapter.dispatch('collect')(value, condition)) }}{% endmacro %}
-{% macro duckdb__collect(value, condition) %}list_sort(list({{ value }}) filter (where {{ condition }})){% endmacro %}
+{% macro am_collect(value, condition) %}{{ return(adapter.dispatch('am_collect')(value, condition)) }}{% endmacro %}
+{% macro duckdb__am_collect(value, condition) %}list_sort(list({{ value }}) filter (where {{ condition }})){% endmacro %}

@@ -5,7 +5,7 @@
 
     `above` is null unless the way up ends in a cycle; it is then a node on that cycle.
 #}
-{% macro inherited(nodes, nearest, outermost=[], within={}) -%}
+{% macro am_inherited(nodes, nearest, outermost=[], within={}) -%}
     {%- set steps = {} -%}
     {%- for column in nearest %}{% do steps.update({column: 'coalesce(low.' ~ column ~ ', high.' ~ column ~ ')'}) %}{% endfor -%}
     {%- for column in outermost + within | list -%}
@@ -13,7 +13,7 @@
         {%- set high = 'case when low.' ~ within[column] ~ ' is null then ' ~ high ~ ' end' if column in within else high -%}
         {%- do steps.update({column: 'coalesce(' ~ high ~ ', low.' ~ column ~ ')'}) -%}
     {%- endfor -%}
-    {{ adapter.dispatch('climb')(nodes, steps) }}
+    {{ adapter.dispatch('am_climb')(nodes, steps) }}
 {%- endmacro %}
 
 
@@ -21,7 +21,7 @@
     `steps` gives each column from what a node has seen so far, `low`, and what the next one up has, `high`.
     Each round doubles how far a node has looked, so a chain of a million takes 20 rounds, and a cycle no more.
 #}
-{% macro duckdb__climb(nodes, steps) -%}
+{% macro duckdb__am_climb(nodes, steps) -%}
     with recursive climbing using key (node) as (
         select node, parent as above, 0 as round, {{ steps | join(', ') }} from {{ nodes }}
         union all

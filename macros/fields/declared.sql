@@ -3,11 +3,11 @@
     `dimensions` add to them. docs/extending.md explains a declaration.
 #}
 
-{% macro record_streams() %}{{ return(['agent_runs', 'agent_traces']) }}{% endmacro %}
+{% macro am_record_streams() %}{{ return(['agent_runs', 'agent_traces']) }}{% endmacro %}
 
 
 {# Each field's declaration by its name, with the user's paths as `own`. Empty while dbt only parses. #}
-{% macro fields() %}
+{% macro am_fields() %}
     {%- if not execute %}{{ return({}) }}{% endif -%}
     {%- set mart, found = graph.nodes['model.agentmart.agent_runs'], {} -%}
     {%- for column in mart.columns.values() if 'field' in column.config.meta -%}
@@ -20,59 +20,61 @@
     {%- for node in ['agent_runs', 'model_calls', 'daily_costs', 'alerts'] -%}
         {%- do taken.extend(graph.nodes['model.agentmart.' ~ node].columns) -%}
     {%- endfor -%}
-    {%- for name in dimensions() -%}
-        {%- if name | lower in taken %}{{ wrong_var('dimensions', name ~ ' is already a column or a field') }}{% endif -%}
+    {%- for name in am_dimensions() -%}
+        {%- if name | lower in taken %}{{ am_wrong_var('dimensions', name ~ ' is already a column or a field') }}{% endif -%}
         {%- do taken.append(name | lower) -%}
         {%- set names = [name] + mart.config.meta.standard_spellings.get(name, []) -%}
-        {%- set paths = names + names | map('replace', '', 'metadata.', 1) | list -%}
-        {%- do found.update({name: dict(dict.fromkeys(record_streams(), paths), kind='label', spans=names, column='dim_' ~ name)}) -%}
+        {%- set paths = [name, 'metadata.' ~ name] + names[1:] -%}
+        {%- do found.update({name: dict(dict.fromkeys(am_record_streams(), paths), kind='label', spans=names, column='dim_' ~ name)}) -%}
     {%- endfor -%}
 
-    {%- for name, paths in setting('fields').items() -%}
+    {%- for name, paths in am_setting('fields').items() -%}
         {%- set paths = [paths] if paths is string else paths -%}
         {%- if name not in found -%}
-            {%- set near = closest(name, found) -%}
-            {{ wrong_var('fields', 'there is no field ' ~ name ~ '. ' ~ ('Did you mean ' ~ near ~ '? ' if near else '')
+            {%- set near = am_closest(name, found) -%}
+            {{ am_wrong_var('fields', 'there is no field ' ~ name ~ '. ' ~ ('Did you mean ' ~ near ~ '? ' if near else '')
                 ~ 'To add a column of your own, list it under dimensions. The fields are ' ~ found | join(', ')) }}
         {%- elif paths is not sequence or paths is mapping or paths | reject('string') | list
             or not modules.re.fullmatch('[^\'"`\\\\]+', paths | join) -%}
-            {{ wrong_var('fields', name ~ ' must be a path such as owner.team, or a list of paths, with no quotes in them') }}
+            {{ am_wrong_var('fields', name ~ ' must be a path such as owner.team, or a list of paths, with no quotes in them') }}
         {%- endif -%}
         {%- do found[name].update({'own': paths}) -%}
     {%- endfor -%}
+    {#- One with no path is not read until the user gives it one. -#}
+    {%- for name in found | list if found[name] | list == ['kind'] %}{% do found.pop(name) %}{% endfor -%}
     {{ return(found) }}
 {% endmacro %}
 
 
-{% macro dimensions() %}
-    {%- for name in setting('dimensions') if name is not string or not modules.re.fullmatch('[A-Za-z]\\w*', name, 256) -%}
-        {{ wrong_var('dimensions', name ~ ' must be letters, digits and underscores. Give its path under fields') }}
+{% macro am_dimensions() %}
+    {%- for name in am_setting('dimensions') if name is not string or not modules.re.fullmatch('[A-Za-z]\\w*', name, 256) -%}
+        {{ am_wrong_var('dimensions', name ~ ' must be letters, digits and underscores. Give its path under fields') }}
     {%- endfor -%}
-    {{ return(setting('dimensions')) }}
+    {{ return(am_setting('dimensions')) }}
 {% endmacro %}
 
 
 {# The columns of the fields that no rule reads, and that go unchanged to agent_runs: labels, and so dimensions. #}
-{% macro label_columns() %}
+{% macro am_label_columns() %}
     {%- set columns = [] -%}
-    {%- for name, field in fields().items() if field.kind == 'label' %}{% do columns.append(field.get('column', name)) %}{% endfor -%}
+    {%- for name, field in am_fields().items() if field.kind == 'label' %}{% do columns.append(field.get('column', name)) %}{% endfor -%}
     {{ return(columns) }}
 {% endmacro %}
 
 
 {# Select-list items, each after a comma. Until a mart names it, a dimension's column starts with dim_. #}
-{% macro dimension_columns(source='') -%}
-    {%- for name in dimensions() %}, {{ source }}{{ adapter.quote(name) }}{% endfor -%}
+{% macro am_dimension_columns(source='') -%}
+    {%- for name in am_dimensions() %}, {{ source }}{{ adapter.quote(name) }}{% endfor -%}
 {%- endmacro %}
 
-{% macro named_dimensions() -%}
-    {%- for name in dimensions() %}, dim_{{ name }} as {{ adapter.quote(name) }}{% endfor -%}
+{% macro am_named_dimensions() -%}
+    {%- for name in am_dimensions() %}, dim_{{ name }} as {{ adapter.quote(name) }}{% endfor -%}
 {%- endmacro %}
 
-{% macro named_labels() -%}
-    {%- for column in label_columns() if not column.startswith('dim_') %}, {{ column }}{% endfor %}{{ named_dimensions() }}
+{% macro am_named_labels() -%}
+    {%- for column in am_label_columns() if not column.startswith('dim_') %}, {{ column }}{% endfor %}{{ am_named_dimensions() }}
 {%- endmacro %}
 
 
 {# Each of `columns`, followed by a comma. #}
-{% macro listed(columns, source='') %}{% for column in columns %}{{ source }}{{ column }}, {% endfor %}{% endmacro %}
+{% macro am_listed(columns, source='') %}{% for column in columns %}{{ source }}{{ column }}, {% endfor %}{% endmacro %}

@@ -3,7 +3,7 @@
     `doc` its parsed form. A reason names the field and never quotes a value.
 #}
 
-{% macro expected(kind) -%}
+{% macro am_expected(kind) -%}
     {{ {
         'count': 'a whole number from 0 to 10 billion',
         'millis': 'a number of milliseconds from 0 to 10 billion',
@@ -14,38 +14,38 @@
 {%- endmacro %}
 
 
-{% macro is_unreadable(text, value) -%}
+{% macro am_is_unreadable(text, value) -%}
     case when {{ text }} is not null and {{ value }} is null then trim({{ text }}) <> '' end
 {%- endmacro %}
 
 
 {# Objects, arrays, booleans and NaN arrive as their JSON text, so only text that looks like one is checked. #}
-{% macro is_not_text(json, text, paths) -%}
+{% macro am_is_not_text(json, text, paths) -%}
     case
         when ascii({{ text }}) in (91, 123) or {{ text }} in ('true', 'false', 'NaN', 'Infinity')
-            then not ({% for path in paths %}{{ json_is_string(json, json_path(path)) }}{{ ' or ' if not loop.last }}{% endfor %})
+            then not ({% for path in paths %}{{ am_json_is_string(json, am_json_path(path)) }}{{ ' or ' if not loop.last }}{% endfor %})
     end
 {%- endmacro %}
 
 
-{% macro is_out_of_range(time) -%}
+{% macro am_is_out_of_range(time) -%}
     ({{ time }} is null or {{ time }} < timestamp '2000-01-01 00:00:00' or {{ time }} >= timestamp '2100-01-01 00:00:00')
 {%- endmacro %}
 
 
 {# `lacks_shape` is true when the record has not even the first field of its stream. #}
-{% macro reject_malformed(stream, lacks_shape, otherwise) -%}
+{% macro am_reject_malformed(stream, lacks_shape, otherwise) -%}
     when problem is not null then problem
     when {{ lacks_shape }} then case
         when payload = 'null' then 'the record is a JSON null, as a Kafka tombstone becomes'
-        {%- if stream == 'otlp' %}{{ reject_other_trace_formats() }}{% endif %}
+        {%- if stream == 'otlp' %}{{ am_reject_other_trace_formats() }}{% endif %}
         when doc is null then 'the record is not valid JSON'
-        when not {{ matches('payload', '(?s)\\s*\\{.*') }} then 'the record is not a JSON object'
+        when not {{ am_matches('payload', '(?s)\\s*\\{.*') }} then 'the record is not a JSON object'
         {%- for other, fields in {
             'agent_runs': ['ts', 'agent'], 'agent_traces': ['timestamp', 'agent_id'], 'otlp': ['resourceSpans'],
         }.items() if other != stream %}
-        when {% for field in fields %}{{ json_text('payload', '$.' ~ field) }} is not null{{ ' and ' if not loop.last }}{% endfor %}
-            then '{{ otherwise }}; this looks like an {{ other }} record, so move the file to inbox/{{ other }}/'
+        when {% for field in fields %}{{ am_json_text('payload', '$.' ~ field) }} is not null{{ ' and ' if not loop.last }}{% endfor %}
+            then '{{ otherwise.split(';')[0] }}; this looks like an {{ other }} record, so move the file to inbox/{{ other }}/'
         {%- endfor %}
         else '{{ otherwise }}'
     end
@@ -53,42 +53,42 @@
 
 
 {# What can be seen from a stream's texts: a required field that is missing, or a value of the wrong JSON type. #}
-{% macro reject_misshapen(stream, declared, places) -%}
+{% macro am_reject_misshapen(stream, declared, places) -%}
     {%- for name, field in declared.items() if stream in field.get('required', []) %}
-        {%- set is_missing = "coalesce(trim(" ~ first_text(field, places[name]) ~ "), '') = ''" -%}
-        {%- set reason = spelling(name, field, stream) ~ ' is missing'
+        {%- set is_missing = am_to_text(am_first_text(field, places[name])) ~ ' is null' -%}
+        {%- set reason = am_spelling(name, field, stream) ~ ' is missing'
             ~ ('; if it has another name, give that in the var fields' if stream == 'agent_runs' else '') %}
-        {{ reject_malformed(stream, is_missing, reason) if loop.first else 'when ' ~ is_missing ~ " then '" ~ reason ~ "'" }}
+        {{ am_reject_malformed(stream, is_missing, reason) if loop.first else 'when ' ~ is_missing ~ " then '" ~ reason ~ "'" }}
     {%- endfor %}
     {%- for name, field in declared.items() if places[name] -%}
-        {%- set text, paths = first_text(field, places[name]), places[name] | map('first') | list -%}
+        {%- set text, paths = am_first_text(field, places[name]), places[name] | map('first') | list -%}
         {%- if field.kind == 'text' %}
-    when {{ is_not_text('payload', text, paths) }} then '{{ spelling(name, field, stream) }} is not text'
+    when {{ am_is_not_text('payload', text, paths) }} then '{{ am_spelling(name, field, stream) }} is not text'
         {%- elif field.kind == 'tools' %}{% for path in paths %}
     when case
         when {{ text }} is null and contains(payload, '{{ path[-1] }}')
-            then trim({{ json_at('payload', text_literal(json_path(path))) }}) <> ''
-    end then '{{ spelling(name, field, stream) }} is not an array'
+            then trim({{ am_json_at('payload', am_text_literal(am_json_path(path))) }}) <> ''
+    end then '{{ am_spelling(name, field, stream) }} is not an array'
         {%- endfor %}{% endif -%}
     {%- endfor %}
 {%- endmacro %}
 
 
-{# Why a record's first unreadable field is so, from the columns of `field_texts` and `field_values`. #}
-{% macro unreadable_field() -%}
+{# Why a record's first unreadable field is so, from the columns of `am_field_texts` and `am_field_values`. #}
+{% macro am_unreadable_field() -%}
     {%- set last = [] -%}
     case
-    {%- for name, field in fields().items() if field.kind in ['time', 'count', 'millis', 'seconds', 'dollars', 'tools'] %}
+    {%- for name, field in am_fields().items() if field.kind in ['time', 'count', 'millis', 'seconds', 'dollars', 'tools'] %}
         {%- set value = 'given_' ~ name -%}
         {%- set called -%}
-            case source {% for stream in record_streams() %}when '{{ stream }}' then '{{ spelling(name, field, stream) }}' {% endfor %}end
+            case source {% for stream in am_record_streams() %}when '{{ stream }}' then '{{ am_spelling(name, field, stream) }}' {% endfor %}end
         {%- endset -%}
         {%- if field.kind == 'tools' %}
-        {%- do last.append(called ~ ' || ' ~ list_least(each(value, 'tool', tool_problem()))) %}
+        {%- do last.append(called ~ ' || ' ~ am_list_least(am_each(value, 'tool', am_tool_problem()))) %}
         {%- else %}
-        when {{ is_unreadable(name ~ '_text', value) }}
-            {%- if field.kind == 'time' %} or ({{ value }} is not null and {{ is_out_of_range(value) }}){% endif %}
-            then {{ called }} || ' is not {{ expected(field.kind) }}'
+        when {{ am_is_unreadable(name ~ '_text', value) }}
+            {%- if field.kind == 'time' %} or ({{ value }} is not null and {{ am_is_out_of_range(value) }}){% endif %}
+            then {{ called }} || ' is not {{ am_expected(field.kind) }}'
         {%- endif -%}
     {%- endfor %}
         else {{ last | join }}
@@ -96,22 +96,22 @@
 {%- endmacro %}
 
 
-{% macro tool_problem() -%}
+{% macro am_tool_problem() -%}
     case
-        when coalesce(trim(tool.name), '') = '' then ' has an entry with no name'
-        when {{ is_not_text('tool.json', 'tool.name', [[], ['name'], ['function', 'name']]) }} then ' has a name that is not text'
-        when {{ is_unreadable('tool.ms', to_millis('tool.ms')) }} then ' has an ms that is not {{ expected("millis") }}'
+        when tool.name is null then ' has an entry with no name'
+        when tool.name = '' then ' has a name that is not text'
+        when tool.ms < 0 then ' has an ms that is not {{ am_expected("millis") }}'
     end
 {%- endmacro %}
 
 
 {# What a stream calls a field. #}
-{% macro spelling(name, field, stream) -%}
+{% macro am_spelling(name, field, stream) -%}
     {{ field.get(stream, [name])[0] }}
     {%- if 'own' in field and stream == 'agent_runs' %} ({{ field.own | join(' or ') }}){% endif -%}
 {%- endmacro %}
 
 
-{% macro reject_unreadable(field, value, kind, text=none) -%}
-    when {{ is_unreadable(text or 'doc.' ~ field, value) }} then '{{ field }} is not {{ expected(kind) }}'
+{% macro am_reject_unreadable(field, value, kind, text=none) -%}
+    when {{ am_is_unreadable(text or 'doc.' ~ field, value) }} then '{{ field }} is not {{ am_expected(kind) }}'
 {%- endmacro %}

@@ -1,19 +1,30 @@
 {# How a field's text becomes a value. Each macro gives null for text that it cannot read. #}
 
 {# Select-list items: each field's value as given_<name>, from its text. #}
-{% macro field_values() -%}
+{% macro am_field_values() -%}
     {%- set readers = {
-        'text': to_text, 'label': to_text, 'code': to_text, 'count': to_count, 'millis': to_millis, 'seconds': seconds_to_millis,
-        'dollars': to_dollars, 'time': to_time, 'flag': to_flag, 'error': to_error, 'tools': tool_entries,
+        'text': am_to_text, 'label': am_to_label, 'code': am_to_text, 'count': am_to_count, 'millis': am_to_millis, 'seconds': am_seconds_to_millis,
+        'dollars': am_to_dollars, 'time': am_to_time, 'flag': am_to_flag, 'error': am_to_error, 'tools': am_to_tool_calls,
     } -%}
-    {%- for name, field in fields().items() if field.kind != 'object' %}
+    {%- for name, field in am_fields().items() if field.kind != 'object' %}
     {%- set name = field.get('column', name) %}
     {{ readers[field.kind](name ~ '_text') }} as given_{{ name }}{{ ',' if not loop.last }}
     {%- endfor %}
 {%- endmacro %}
 
 
-{% macro to_count(text) -%}
+{% macro am_value_columns() %}
+    {%- set columns = [] -%}
+    {%- for name, field in am_fields().items() if field.kind != 'object' %}{% do columns.append('given_' ~ field.get('column', name)) %}{% endfor -%}
+    {{ return(columns) }}
+{% endmacro %}
+
+
+{# An object under a label's name could hold anything, and is not published. #}
+{% macro am_to_label(text) %}case when ascii({{ text }}) not in (91, 123) then {{ am_to_text(text) }} end{% endmacro %}
+
+
+{% macro am_to_count(text) -%}
     case
         when try_cast({{ text }} as double) between 0 and 1e10 and try_cast({{ text }} as double) % 1 = 0
             then try_cast(try_cast({{ text }} as double) as bigint)
@@ -21,7 +32,7 @@
 {%- endmacro %}
 
 
-{% macro to_millis(text) -%}
+{% macro am_to_millis(text) -%}
     case
         when try_cast({{ text }} as double) between 0 and 1e10
             then try_cast(floor(try_cast({{ text }} as double) + 0.5) as bigint)
@@ -29,27 +40,27 @@
 {%- endmacro %}
 
 
-{% macro seconds_to_millis(text) -%}
-    case when {{ text }} is not null then {{ to_millis('round(try_cast(' ~ text ~ ' as double) * 1000, 6)') }} end
+{% macro am_seconds_to_millis(text) -%}
+    case when {{ text }} is not null then {{ am_to_millis('round(try_cast(' ~ text ~ ' as double) * 1000, 6)') }} end
 {%- endmacro %}
 
 
-{% macro to_flag(text) -%}
+{% macro am_to_flag(text) -%}
     case lower({{ text }}) when 'true' then true when '1' then true when 'false' then false when '0' then false end
 {%- endmacro %}
 
 
 {# An error as text or as an object. Null if it is false, 0 or empty, or an object of such values. #}
-{% macro to_error(text) -%}
+{% macro am_to_error(text) -%}
     {%- set nothing = '(?:null|none|false|0|""|\\{\\}|\\[\\])' -%}
     case
-        when not {{ matches(text, '(?i) *(?:' ~ nothing ~ '|\\{(?:"[^"]*":' ~ nothing ~ ',?)*\\})? *') }} then {{ text }}
+        when not {{ am_matches(text, '(?i) *(?:' ~ nothing ~ '|\\{(?:"[^"]*":' ~ nothing ~ ',?)*\\})? *') }} then {{ text }}
     end
 {%- endmacro %}
 
 
 {# Dollars are decimals, so that a total is exact and does not depend on the order of its terms. #}
-{% macro to_dollars(text) -%}
+{% macro am_to_dollars(text) -%}
     case when try_cast({{ text }} as double) >= 0 then try_cast(try_cast({{ text }} as double) as decimal(18, 12)) end
 {%- endmacro %}
 
@@ -58,43 +69,48 @@
     An epoch in 2000-2099 has 9 or 10 digits of seconds, then three more for each finer unit. Its first 15 or 16
     digits are therefore its microseconds, cut and never rounded.
 #}
-{% macro to_time(text) -%}
+{% macro am_to_time(text) -%}
     {%- set offset = '[+-](?:[01]\\d|2[0-3])' -%}
     {%- set common_iso = '\\d{4}-\\d\\d-\\d\\d[T ]\\d\\d:\\d\\d:\\d\\d(?:\\.\\d+)?' -%}
     {%- set epoch = ' *(?:9\\d{8}|[1-8]\\d{9})(?:\\d{3}){0,3}(?:\\.\\d+)? *' -%}
     {%- set any_iso = '^ *(\\d{4})-?(\\d\\d)-?(\\d\\d)[Tt ](\\d\\d):?(\\d\\d)(?::?(\\d\\d)(?:[.,](\\d+))?)?'
         ~ ' ?(?:[Zz]|UTC|(' ~ offset ~ '(?::?[0-5]\\d)?))? *$' -%}
     case
-        when {{ matches(text, common_iso ~ '(?:Z|\\+00:00)?') }} then try_cast({{ text }} as timestamp)
-        when {{ matches(text, common_iso ~ offset ~ ':[0-5]\\d') }} then {{ from_iso(text) }}
-        when {{ matches(text, epoch) }} then {{ from_micros(
+        when {{ am_matches(text, common_iso ~ '(?:Z|\\+00:00)?') }} then try_cast({{ text }} as timestamp)
+        when {{ am_matches(text, common_iso ~ offset ~ ':[0-5]\\d') }} then {{ am_from_iso(text) }}
+        when {{ am_matches(text, epoch) }} then {{ am_from_micros(
             "cast(rpad(replace(trim(" ~ text ~ "), '.', ''), case when ltrim(" ~ text ~ ") like '9%' then 15 else 16 end, '0') as bigint)"
         ) }}
-        when {{ matches(text, any_iso) }} then {{ from_iso(
-            "replace(" ~ rewrite(text, any_iso, '\\1-\\2-\\3 \\4:\\5:\\6.\\70\\8') ~ ", ':.', ':00.')"
+        when {{ am_matches(text, any_iso) }} then {{ am_from_iso(
+            "replace(" ~ am_rewrite(text, any_iso, '\\1-\\2-\\3 \\4:\\5:\\6.\\70\\8') ~ ", ':.', ':00.')"
         ) }}
     end
 {%- endmacro %}
 
 
-{# A JSON list of tool calls, each a name, {name, ms, error} or OpenAI's form, as a list of {json, name, ms, error}. #}
-{% macro tool_entries(list) -%}
-    {%- set doc = json_parse('entry', {'name': 'text', 'ms': 'text', 'error': 'text', 'function': {'name': 'text'}}) -%}
-    {%- set parsed = each(or_empty(json_texts(list)), 'entry', struct_of({
-        'json': 'entry', 'doc': "case when ascii(entry) = ascii('{') then " ~ doc ~ ' end'
+{#
+    A JSON list of tool calls, each a name, {name, ms, error} or OpenAI's form, as a list of {name, ms, error_type}.
+    A name that is not text becomes empty, and an unreadable ms -1, for `am_tool_problem` to find.
+#}
+{% macro am_to_tool_calls(list) -%}
+    {%- set doc = am_json_parse('entry', {'name': 'text', 'ms': 'text', 'error': 'text', 'function': {'name': 'text'}}) -%}
+    {%- set parsed = am_each(am_or_empty(list), 'entry', am_struct_of({
+        'text': 'entry', 'doc': "case when ascii(entry) = 123 then " ~ doc ~ ' end'
     })) -%}
     {%- set name -%}
-        case when ascii(t.json) = ascii('"') then {{ json_text('t.json', '$') }} else coalesce(t.doc.name, t.doc.function.name) end
+        case
+            when t.doc is null then case when t.text not like '["%' and ascii(t.text) <> 123 then {{ am_to_text('t.text') }} end
+            when t.doc.name is null then nullif(t.doc.function.name, '')
+            when {{ am_is_not_text('t.text', 't.doc.name', [['name']]) }} then ''
+            else {{ am_to_text('t.doc.name') }}
+        end
     {%- endset -%}
-    {{ each(parsed, 't', struct_of({'json': 't.json', 'name': name, 'ms': 't.doc.ms', 'error': 't.doc.error'})) }}
-{%- endmacro %}
-
-
-{% macro to_tool_calls(entries) -%}
-    {%- set error = error_type(exception_in('tool.error'), 'tool.error') -%}
-    {{ each(entries, 'tool', struct_of({
-        'name': to_text('tool.name'),
-        'ms': to_millis('tool.ms'),
-        'error_type': 'case when ' ~ to_error('tool.error') ~ ' is not null then ' ~ error ~ ' end',
+    {%- set error -%}
+        case when t.doc.error is null then null when {{ am_to_error('t.doc.error') }} is not null then {{ am_error_type(am_exception_in('t.doc.error'), 't.doc.error') }} end
+    {%- endset -%}
+    {{ am_each(parsed, 't', am_struct_of({
+        'name': name,
+        'ms': 'coalesce(' ~ am_to_millis('t.doc.ms') ~ ", case when trim(t.doc.ms) <> '' then -1 end)",
+        'error_type': error,
     })) }}
 {%- endmacro %}

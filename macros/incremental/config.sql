@@ -1,5 +1,5 @@
 {# dbt does not look inside `meta`, so a mistake there would be silent. docs/extending.md explains each key. #}
-{% macro check_config(node) %}
+{% macro am_check_config(node) %}
     {%- set meta, problems = node.config.meta, [] -%}
     {%- set strategies = ['append', 'replace', 'whole', 'view'] -%}
     {%- set keys = [
@@ -18,10 +18,10 @@
     {%- elif meta.get('publish') and meta.strategy in ['replace', 'view'] and 'changes' not in meta -%}
         {%- do problems.append('a published model must name its changes') -%}
     {%- endif -%}
-    {%- if meta.get('needs_stream', 'otlp') not in record_streams() + ['otlp'] -%}
+    {%- if meta.get('needs_stream', 'otlp') not in am_record_streams() + ['otlp'] -%}
         {%- do problems.append('needs_stream must name a stream') -%}
     {%- endif -%}
-    {%- for name in meta.get('triggers', []) + ([meta.changes] if 'changes' in meta else []) if name not in stored_parents(node) -%}
+    {%- for name in meta.get('triggers', []) + ([meta.changes] if 'changes' in meta else []) if name not in am_stored_parents(node) -%}
         {%- do problems.append('it must ref ' ~ name ~ ', so that it runs first') -%}
     {%- endfor -%}
     {%- if problems %}{{ exceptions.raise_compiler_error('In the meta of ' ~ node.name ~ ', ' ~ problems | join('; ')) }}{% endif -%}

@@ -7,7 +7,7 @@
     {%- for id, node in graph.nodes.items() if node.resource_type == 'model' -%}
         {%- set columns = {} -%}
         {%- for column in node.columns.values() %}{% do columns.update({column.name: column.description}) %}{% endfor -%}
-        {%- for name in dimensions() if node.config.meta.get('has_dimensions') -%}
+        {%- for name in am_dimensions() if node.config.meta.get('has_dimensions') -%}
             {%- do columns.update({name: 'A dimension, from the var dimensions.'}) -%}
         {%- endfor -%}
         {%- do nodes.update({id: {
@@ -24,7 +24,7 @@
         }) -%}
     {%- endfor -%}
     {%- set build = {'id': invocation_id, 'nodes': nodes, 'outcomes': outcomes, 'defined': graph.nodes | list} -%}
-    {%- set note = run_query('select agentmart_finish(' ~ text_literal(tojson(build)) ~ ')')[0][0] -%}
+    {%- set note = run_query('select agentmart_finish(' ~ am_text_literal(tojson(build)) ~ ')')[0][0] -%}
     {%- do log(note, info=true) -%}
     {{ return('') }}
 {% endmacro %}

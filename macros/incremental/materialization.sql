@@ -1,11 +1,13 @@
 {% materialization incremental_batches, default %}
-    {%- do check_config(model) -%}
-    {%- do check_var_names() -%}
-    {%- set strategy = stored_as(model.config.meta) -%}
+    {%- do am_check_config(model) -%}
+    {#- Before any model is rebuilt, so that a mistake in the vars leaves the last good plan in force. -#}
+    {%- do am_check_var_names() -%}
+    {%- do am_fields() -%}
+    {%- set strategy = am_stored_as(model.config.meta) -%}
     {%- set target = this.incorporate(type='view' if strategy == 'view' else 'table') -%}
     {%- set existing = load_cached_relation(this) -%}
-    {%- set parents = stored_parents(model) -%}
-    {%- set state = read_state(parents + [model.name]) -%}
+    {%- set parents = am_stored_parents(model) -%}
+    {%- set state = am_read_state(parents + [model.name]) -%}
     {%- set own = state.models.get(model.name) -%}
 
     {%- set types = model.columns.values() | map(attribute='data_type') | list -%}
@@ -27,14 +29,14 @@
     {%- else -%}
         {{ run_hooks(pre_hooks) }}
         {%- set done = 0 if rebuild else own.batch_id -%}
-        {%- do set_batches(done, state.last_batch) -%}
+        {%- do am_set_batches(done, state.last_batch) -%}
         {%- if rebuild -%}
-            {%- do recreate(target, existing, strategy) -%}
+            {%- do am_recreate(target, existing, strategy) -%}
             {#- Checked once the table exists, because a model may read itself. -#}
-            {%- if model.contract.enforced %}{% do get_assert_columns_equivalent(without_dimensions(sql)) %}{% endif -%}
+            {%- if model.contract.enforced %}{% do get_assert_columns_equivalent(am_without_dimensions(sql)) %}{% endif -%}
         {%- endif -%}
-        {%- set statements = update(target, strategy, done < state.last_batch or (rebuild and strategy == 'whole')) -%}
-        {%- do save_state(fingerprint, none if rebuild else own.build, state.last_batch, statements) -%}
+        {%- set statements = am_update(target, strategy, done < state.last_batch or (rebuild and strategy == 'whole')) -%}
+        {%- do am_save_state(fingerprint, none if rebuild else own.build, state.last_batch, statements) -%}
         {{ run_hooks(post_hooks) }}
         {%- do adapter.commit() -%}
     {%- endif -%}
@@ -43,26 +45,26 @@
 
 
 {# The names of the models and seeds that `node` reads, looking through ephemeral models. #}
-{% macro stored_parents(node) %}
+{% macro am_stored_parents(node) %}
     {%- set names = [] -%}
     {%- for id in node.depends_on.nodes if id in graph.nodes -%}
         {%- set parent = graph.nodes[id] -%}
-        {%- do names.extend(stored_parents(parent) if parent.config.materialized == 'ephemeral' else [parent.name]) -%}
+        {%- do names.extend(am_stored_parents(parent) if parent.config.materialized == 'ephemeral' else [parent.name]) -%}
     {%- endfor -%}
     {{ return(names | unique | sort) }}
 {% endmacro %}
 
 
-{% macro changes_of(target) %}
+{% macro am_changes_of(target) %}
     {{ return(target.incorporate(path={'identifier': model.config.meta.changes})) }}
 {% endmacro %}
 
 
 {# The columns that the var `dimensions` adds to the model being built, beyond those of its contract. #}
-{% macro added_columns() %}{{ return(dimensions() if model.config.meta.get('has_dimensions') else []) }}{% endmacro %}
+{% macro am_added_columns() %}{{ return(am_dimensions() if model.config.meta.get('has_dimensions') else []) }}{% endmacro %}
 
-{% macro without_dimensions(sql) -%}
-    {%- if added_columns() -%}
+{% macro am_without_dimensions(sql) -%}
+    {%- if am_added_columns() -%}
         select {{ model.columns | join(', ') }} from ({{ sql }}
         )
     {%- else %}{{ sql }}{% endif -%}

@@ -1,7 +1,7 @@
 {# state.models holds, for each of our models and seeds, what it was built from and how far it has come. #}
 
-{% macro read_state(names) %}{{ return(adapter.dispatch('read_state')(names)) }}{% endmacro %}
-{% macro duckdb__read_state(names) %}
+{% macro am_read_state(names) %}{{ return(adapter.dispatch('am_read_state')(names)) }}{% endmacro %}
+{% macro duckdb__am_read_state(names) %}
     {%- set found = {} -%}
     {%- for name, fingerprint, build, batch_id in run_query('select name, fingerprint, build, batch_id from state.models') -%}
         {%- do found.update({name: {'fingerprint': fingerprint, 'build': build, 'batch_id': batch_id and batch_id | int}}) -%}
@@ -14,8 +14,8 @@
 {% endmacro %}
 
 
-{% macro set_batches(done, last) %}{{ return(adapter.dispatch('set_batches')(done, last)) }}{% endmacro %}
-{% macro duckdb__set_batches(done, last) %}
+{% macro am_set_batches(done, last) %}{{ return(adapter.dispatch('am_set_batches')(done, last)) }}{% endmacro %}
+{% macro duckdb__am_set_batches(done, last) %}
     {% call statement('batches') %}
         set variable done_batch = {{ done }}::bigint; set variable last_batch = {{ last }}::bigint
     {% endcall %}
@@ -23,10 +23,10 @@
 
 
 {# No `build` means that the model was rebuilt. The loader's plan, which lists the builds, is then void until a whole build succeeds. #}
-{% macro save_state(fingerprint, build, batch_id, statements) -%}
-    {{ return(adapter.dispatch('save_state')(fingerprint, build, batch_id, statements)) }}
+{% macro am_save_state(fingerprint, build, batch_id, statements) -%}
+    {{ return(adapter.dispatch('am_save_state')(fingerprint, build, batch_id, statements)) }}
 {%- endmacro %}
-{% macro duckdb__save_state(fingerprint, build, batch_id, statements) %}
+{% macro duckdb__am_save_state(fingerprint, build, batch_id, statements) %}
     {% call statement('save_state') %}
         delete from state.models where name = '{{ model.name }}';
         insert into state.models values (
@@ -34,7 +34,7 @@
             '{{ fingerprint }}',
             '{{ build or invocation_id }}',
             {{ 'null' if batch_id is none else batch_id }},
-            {{ text_literal(tojson(statements)) }}
+            {{ am_text_literal(tojson(statements)) }}
         )
     {% endcall %}
 {% endmacro %}

@@ -3,8 +3,8 @@
     which has event_ts, model, the token counts, reported_cost_usd, is_cache_hit, and failed_unbilled for a failure that
     costs nothing unless it has usage. Long-context tiers apply only where the condition `is_one_call` holds.
 #}
-{% macro priced(usage, is_one_call='false') -%}
-    {%- set undated_model = rewrite('counted.model', '-(latest|20\\d{6}|20\\d\\d-\\d\\d-\\d\\d)$', '') -%}
+{% macro am_priced(usage, is_one_call='false') -%}
+    {%- set undated_model = am_rewrite('counted.model', '-(latest|20\\d{6}|20\\d\\d-\\d\\d-\\d\\d)$', '') -%}
     with counted as (
         select
             *,
@@ -36,7 +36,7 @@
             {#- Many producers write 0 for "not set". #}
             coalesce(reported_cost_usd > 0 or (reported_cost_usd = 0 and (price_model is null or is_cache_hit)), false)
                 as is_reported,
-            {{ has_tokens() }} as has_tokens
+            {{ am_has_tokens() }} as has_tokens
         from matched
     ),
 
@@ -53,7 +53,7 @@
                     + coalesce(cache_write_tokens, 0) * price_cache_write
                     + coalesce(output_tokens, 0) * price_output
                 ) / 1000 as decimal(18, 12))
-                when failed_unbilled then {{ no_dollars() }}
+                when failed_unbilled then {{ am_no_dollars() }}
             end as cost_usd,
             case
                 when has_tokens then try_cast((
@@ -77,20 +77,20 @@
 
 
 {# An aggregate: of several reasons, the one that is easiest to mend. #}
-{% macro first_unpriced_reason() -%}
+{% macro am_first_unpriced_reason() -%}
     case when bool_or(unpriced_reason = 'no_price') then 'no_price' else min(unpriced_reason) end
 {%- endmacro %}
 
 
 {# Select-list items that add up priced model calls. #}
-{% macro call_totals() -%}
-    {%- for tokens in token_columns() %}
+{% macro am_call_totals() -%}
+    {%- for tokens in am_token_columns() %}
     cast(sum({{ tokens }}) as bigint) as {{ tokens }},
     {%- endfor %}
     try_cast(sum(cost_usd) as decimal(18, 12)) as cost_usd,
     try_cast(sum(cache_savings_usd) as decimal(18, 12)) as cache_savings_usd,
-    case when sum(cost_usd) >= 1000000 then 'no_price' else {{ first_unpriced_reason() }} end as unpriced_reason
+    case when sum(cost_usd) >= 1000000 then 'no_price' else {{ am_first_unpriced_reason() }} end as unpriced_reason
 {%- endmacro %}
 
 
-{% macro no_dollars() %}cast(0 as decimal(18, 12)){% endmacro %}
+{% macro am_no_dollars() %}cast(0 as decimal(18, 12)){% endmacro %}

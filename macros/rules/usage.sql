@@ -1,19 +1,19 @@
-{% macro token_columns() %}
+{% macro am_token_columns() %}
     {{ return(['input_tokens', 'output_tokens', 'cache_read_tokens', 'cache_write_tokens', 'reasoning_tokens']) }}
 {% endmacro %}
 
 
 {# 0 input with 0 output says nothing. #}
-{% macro has_tokens() %}coalesce(input_tokens, 0) + coalesce(output_tokens, 0) > 0{% endmacro %}
+{% macro am_has_tokens() %}coalesce(input_tokens, 0) + coalesce(output_tokens, 0) > 0{% endmacro %}
 
 
 {#
     Token counts that mean the same for every producer: input includes cached tokens, and output includes reasoning.
 
-    `reported` has each of `token_columns` and total_tokens as given_*, and input_omits_cache and output_omits_reasoning
-    for what its producer is known to leave out. The counts can show a gap too. The result adds `token_columns`.
+    `reported` has each of `am_token_columns` and total_tokens as given_*, and input_omits_cache and output_omits_reasoning
+    for what its producer is known to leave out. The counts can show a gap too. The result adds `am_token_columns`.
 #}
-{% macro whole_usage(reported) -%}
+{% macro am_whole_usage(reported) -%}
     with parts as (
         select
             *,
@@ -54,15 +54,14 @@
                 else greatest(n_gap - more_cached, 0)
             end as more_output
         from omitted
-    ),
-
-    summed as (
-        select *, greatest(more_cached, n_gap - more_output) as more_input from split
     )
 
     select
         *,
-        case when more_input > 0 then n_input + more_input else given_input_tokens end as input_tokens,
+        case
+            when greatest(more_cached, n_gap - more_output) > 0 then n_input + greatest(more_cached, n_gap - more_output)
+            else given_input_tokens
+        end as input_tokens,
         case when more_output > 0 then n_output + more_output else given_output_tokens end as output_tokens,
         given_cache_read_tokens as cache_read_tokens,
         given_cache_write_tokens as cache_write_tokens,
@@ -70,5 +69,5 @@
             when more_output > n_reasoning and given_output_tokens is not null then more_output
             else given_reasoning_tokens
         end as reasoning_tokens
-    from summed
+    from split
 {%- endmacro %}

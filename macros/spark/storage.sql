@@ -1,37 +1,37 @@
 {# How Spark stores and updates our models: macros/incremental/ says what each of these does. #}
 
-{% macro spark__done_batch() %}session.done_batch{% endmacro %}
+{% macro spark__am_done_batch() %}session.done_batch{% endmacro %}
 
-{% macro spark__last_batch() %}session.last_batch{% endmacro %}
+{% macro spark__am_last_batch() %}session.last_batch{% endmacro %}
 
-{% macro spark__set_batches(done, last) %}
+{% macro spark__am_set_batches(done, last) %}
     {% do run_query('declare or replace variable done_batch bigint default ' ~ done) %}
     {% do run_query('declare or replace variable last_batch bigint default ' ~ last) %}
 {% endmacro %}
 
 
 {# A table's state is in its own properties. #}
-{% macro spark__read_state(names) %}
+{% macro spark__am_read_state(names) %}
     {%- if adapter.get_relation(none, 'raw', 'retention') is none -%}
         {{ exceptions.raise_compiler_error('Nothing is landed. Run `agentmart spark-land`, then dbt from the same home.') }}
     {%- endif -%}
     {%- set found = {} -%}
     {%- for name in names if adapter.get_relation(none, this.schema, name) is not none -%}
-        {%- set state = spark_properties(this.schema ~ '.' ~ name).get('agentmart') -%}
+        {%- set state = am_spark_properties(this.schema ~ '.' ~ name).get('agentmart') -%}
         {%- if state %}{% do found.update({name: fromjson(state)}) %}{% endif -%}
     {%- endfor -%}
-    {{ return({'models': found, 'last_batch': spark_properties('raw.retention').get('last_batch', 0) | int}) }}
+    {{ return({'models': found, 'last_batch': am_spark_properties('raw.retention').get('last_batch', 0) | int}) }}
 {% endmacro %}
 
 
-{% macro spark__save_state(fingerprint, build, batch_id, statements) %}
+{% macro spark__am_save_state(fingerprint, build, batch_id, statements) %}
     {%- set state = {'fingerprint': fingerprint, 'build': build or invocation_id, 'batch_id': batch_id} -%}
-    {%- set kind = 'view' if model.resource_type == 'model' and stored_as(model.config.meta) == 'view' else 'table' -%}
-    {% do run_query('alter ' ~ kind ~ ' ' ~ this ~ ' set tblproperties (agentmart = ' ~ text_literal(tojson(state)) ~ ')') %}
+    {%- set kind = 'view' if model.resource_type == 'model' and am_stored_as(model.config.meta) == 'view' else 'table' -%}
+    {% do run_query('alter ' ~ kind ~ ' ' ~ this ~ ' set tblproperties (agentmart = ' ~ am_text_literal(tojson(state)) ~ ')') %}
 {% endmacro %}
 
 
-{% macro spark_properties(table) %}
+{% macro am_spark_properties(table) %}
     {%- set properties = {} -%}
     {%- for row in run_query('show tblproperties ' ~ table) %}{% do properties.update({row[0] | string: row[1]}) %}{% endfor -%}
     {{ return(properties) }}
@@ -39,7 +39,7 @@
 
 
 {# Each partition column, with the expression that fills it: the batch, and the day or else a hash of the key. #}
-{% macro spark_partitions(columns) %}
+{% macro am_spark_partitions(columns) %}
     {%- set meta = model.config.meta -%}
     {%- set times = ['window_start', 'event_date', 'cost_date'] | select('in', columns) | list -%}
     {%- set parts = {'batch_id': 'batch_id'} if 'batch_id' in columns else {} -%}
@@ -53,19 +53,19 @@
 
 
 {# Spark has no published file to hold the rows of a view, so it stores them. #}
-{% macro spark__stored_as(meta) %}{{ return('replace' if 'changes' in meta else meta.strategy) }}{% endmacro %}
+{% macro spark__am_stored_as(meta) %}{{ return('replace' if 'changes' in meta else meta.strategy) }}{% endmacro %}
 
 
-{% macro spark__recreate(target, existing, strategy) %}
+{% macro spark__am_recreate(target, existing, strategy) %}
     {% if existing is not none %}{% do run_query('drop ' ~ existing.type ~ ' ' ~ existing) %}{% endif %}
     {% if strategy == 'view' %}
         {% do run_query('create view ' ~ target ~ ' as ' ~ sql) %}
     {% else %}
         {%- set shape = get_empty_schema_sql(model.columns) if model.contract.enforced else sql -%}
-        {%- set parts = spark_partitions(get_column_schema_from_query(shape) | map(attribute='name') | list) -%}
+        {%- set parts = am_spark_partitions(get_column_schema_from_query(shape) | map(attribute='name') | list) -%}
         {% call statement('create') %}
             create table {{ target }} {{ 'partitioned by (' ~ parts | join(', ') ~ ')' if parts }} as
-            select * {% for name in added_columns() %}, cast(null as string) as {{ adapter.quote(name) }}{% endfor %}
+            select * {% for name in am_added_columns() %}, cast(null as string) as {{ adapter.quote(name) }}{% endfor %}
                 {% for name, value in parts.items() if name != value %}, {{ value }} as {{ name }}{% endfor %}
             from ({{ shape }}) where false
         {% endcall %}
@@ -78,26 +78,26 @@
     Parquet cannot delete rows, so the partitions that hold any are written again without them. That takes several
     statements and no transaction: the model's state is cleared first, so that a build cut short is built afresh.
 #}
-{% macro spark__update(target, strategy, is_behind) %}
+{% macro spark__am_update(target, strategy, is_behind) %}
     {% call noop_statement('main', 'OK') %}{{ sql }}{% endcall %}
     {%- if not is_behind or strategy == 'view' %}{{ return([]) }}{% endif -%}
     {%- do run_query('alter table ' ~ target ~ ' unset tblproperties if exists (agentmart)') -%}
 
     {%- set meta = model.config.meta -%}
     {%- set columns = get_column_schema_from_query('select * from ' ~ target) | map(attribute='name') | list -%}
-    {%- set parts = spark_partitions(columns) -%}
+    {%- set parts = am_spark_partitions(columns) -%}
     {%- set values = [] -%}
     {%- for column in columns %}{% do values.append(parts.get(column, adapter.quote(column)) ~ ' as ' ~ adapter.quote(column)) %}{% endfor -%}
     {%- set rows = 'select ' ~ values | join(', ') ~ ' from (' ~ sql ~ '\n)' -%}
-    {%- set rows = new_rows('(' ~ rows ~ ')') if meta.strategy == 'view' else rows -%}
+    {%- set rows = am_new_rows('(' ~ rows ~ ')') if meta.strategy == 'view' else rows -%}
     {%- if strategy in ['append', 'whole'] -%}
         {%- do run_query('insert ' ~ ('into ' if strategy == 'append' else 'overwrite ') ~ target ~ ' ' ~ rows) -%}
         {{ return([]) }}
     {%- endif -%}
 
     {%- set staged = target.incorporate(path={'identifier': target.identifier ~ '__staged'}) -%}
-    {%- set changes = changes_of(target) if 'changes' in meta else staged -%}
-    {%- set matching = '(' ~ new_rows(changes) ~ ') as changed using (' ~ meta.key | join(', ') ~ ')' -%}
+    {%- set changes = am_changes_of(target) if 'changes' in meta else staged -%}
+    {%- set matching = '(' ~ am_new_rows(changes) ~ ') as changed using (' ~ meta.key | join(', ') ~ ')' -%}
     {%- do run_query('drop table if exists ' ~ staged ~ ' purge') -%}
     {%- do run_query('create table ' ~ staged ~ ' as ' ~ rows) -%}
 
@@ -126,10 +126,10 @@
 
 {# Our seeds come from the rows that `agentmart spark-land` has read and checked. #}
 {% materialization seed, adapter='spark' %}
-    {%- set own = read_state([model.name]).models.get(model.name) -%}
+    {%- set own = am_read_state([model.name]).models.get(model.name) -%}
     {%- set landed = adapter.get_relation(none, 'raw', 'seed_' ~ model.name) -%}
     {%- if landed is none %}{{ return(dbt.materialization_seed_default()) }}{% endif -%}
-    {%- set about = spark_properties(landed) -%}
+    {%- set about = am_spark_properties(landed) -%}
     {%- if model.checksum.name == 'sha256' and model.checksum.checksum != about.file -%}
         {{ exceptions.raise_compiler_error(model.original_file_path ~ ' has changed. Run `agentmart spark-land` first.') }}
     {%- endif -%}
@@ -137,7 +137,7 @@
         {%- do run_query('drop table if exists ' ~ this) -%}
         {%- do run_query('create table ' ~ this ~ ' as select * from ' ~ landed) -%}
         {%- do adapter.cache_added(this.incorporate(type='table')) -%}
-        {%- do save_state(about.fingerprint, none, none, []) -%}
+        {%- do am_save_state(about.fingerprint, none, none, []) -%}
     {%- endif -%}
     {% call noop_statement('main', 'OK') %}{% endcall %}
     {%- do store_result('agate_table', response='OK', agate_table=run_query('select 1')) -%}

@@ -12,7 +12,7 @@
     `metadata` lists what an emitter puts before a caller's keys; one that ends in a colon is an attribute of JSON.
     `unused` lists keys that look like usage, and are known to add nothing.
 #}
-{% macro emitters() %}
+{% macro am_emitters() %}
 {% set table %}
 Claude Code:
   kind:

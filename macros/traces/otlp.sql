@@ -1,7 +1,7 @@
 {# The OTLP/JSON format. #}
 
 {# The parts of an export that we read, with Tempo's and Jaeger's names for them. #}
-{% macro otlp_shape() %}
+{% macro am_otlp_shape() %}
     {%- set value = dict.fromkeys(['stringValue', 'intValue', 'doubleValue', 'boolValue'], 'text') -%}
     {%- set attributes = [{'key': 'text', 'value': value}] -%}
     {%- set span = dict.fromkeys(['traceId', 'spanId', 'parentSpanId', 'name', 'startTimeUnixNano', 'endTimeUnixNano'], 'text') -%}
@@ -15,45 +15,45 @@
 {% endmacro %}
 
 
-{% macro resources_of(doc) -%}
+{% macro am_resources_of(doc) -%}
     coalesce({{ doc }}.resourceSpans, {{ doc }}.batches, {{ doc }}.trace.resourceSpans, {{ doc }}.result.resourceSpans)
 {%- endmacro %}
 
 
-{% macro scope_name(scoped) -%}
+{% macro am_scope_name(scoped) -%}
     coalesce({{ scoped }}.scope.name, {{ scoped }}.instrumentationLibrary.name, '')
 {%- endmacro %}
 
 
-{% macro scopes_of(resource) -%}
+{% macro am_scopes_of(resource) -%}
     coalesce({{ resource }}.scopeSpans, {{ resource }}.instrumentationLibrarySpans)
 {%- endmacro %}
 
 
-{% macro has_spans(resources) -%}
-    {%- set in_scopes = list_least(each(scopes_of('r'), 's', '-' ~ list_size('s.spans'))) -%}
-    coalesce({{ list_least(each(resources, 'r', in_scopes)) }} < 0, false)
+{% macro am_has_spans(resources) -%}
+    {%- set in_scopes = am_list_least(am_each(am_scopes_of('r'), 's', '-' ~ am_list_size('s.spans'))) -%}
+    coalesce({{ am_list_least(am_each(resources, 'r', in_scopes)) }} < 0, false)
 {%- endmacro %}
 
 
 {# A trace or span id in lower-case hex. Protobuf's own JSON encoders write base64. #}
-{% macro to_hex_id(text) -%}
+{% macro am_to_hex_id(text) -%}
     case
-        when length({{ text }}) in (12, 24) and {{ matches(text, '[\\w+/-]{11}=|[\\w+/-]{22}==') }}
-            then lower(hex({{ from_base64("translate(" ~ text ~ ", '-_', '+/')") }}))
-        else lower({{ to_text(text) }})
+        when length({{ text }}) in (12, 24) and {{ am_matches(text, '[\\w+/-]{11}=|[\\w+/-]{22}==') }}
+            then lower(hex({{ am_from_base64("translate(" ~ text ~ ", '-_', '+/')") }}))
+        else lower({{ am_to_text(text) }})
     end
 {%- endmacro %}
 
 
 {# Rounded half up. #}
-{% macro millis_between(start, end) -%}
-    {{ whole_quotient(micros_of(end) ~ ' - ' ~ micros_of(start) ~ ' + 500', 1000) }}
+{% macro am_millis_between(start, end) -%}
+    {{ am_whole_quotient(am_micros_of(end) ~ ' - ' ~ am_micros_of(start) ~ ' + 500', 1000) }}
 {%- endmacro %}
 
 
 {# A `when` branch for each known format of traces that is not OTLP. Each has a pattern for its text, and the remedy. #}
-{% macro reject_other_trace_formats() -%}
+{% macro am_reject_other_trace_formats() -%}
     {%- set exporter = "export with OpenTelemetry's OTLP JSON file exporter" -%}
     {%- for format, pattern, remedy in [
         ("Jaeger's JSON", '"operationName"\\s*:', "fetch the traces from Jaeger's /api/v3, or use the Collector's file exporter"),
@@ -65,11 +65,11 @@
         ('an MLflow download', '"mlflow\\.traceRequestId"\\s*:', 'set OTEL_EXPORTER_OTLP_TRACES_ENDPOINT to a Collector with a file exporter'),
         ("the SDK's console output", '"kind"\\s*:\\s*"SpanKind\\.|"SpanContext"\\s*:|\\btraceId: .[0-9a-f]{32}', 'replace ConsoleSpanExporter, and ' ~ exporter),
     ] %}
-    when {{ finds('payload', pattern) }}
-        then {{ text_literal('this is ' ~ format ~ ', not OTLP; ' ~ remedy) }}
+    when {{ am_finds('payload', pattern) }}
+        then {{ am_text_literal('this is ' ~ format ~ ', not OTLP; ' ~ remedy) }}
     {%- endfor %}
 {%- endmacro %}
 
 
 {# A traced run's id, from its span's node: negative, to stay apart from the records' ids. #}
-{% macro run_id_of(node) %}(-1 - {{ node }}){% endmacro %}
+{% macro am_run_id_of(node) %}(-1 - {{ node }}){% endmacro %}

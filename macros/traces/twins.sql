@@ -1,31 +1,31 @@
 {#
     Twins are spans that report one call, from different instrumentations, in one trace or two. They start within
-    `twin_micros` of each other, which bounds the search for them.
+    `am_twin_micros` of each other, which bounds the search for them.
 #}
-{% macro twin_micros() %}{{ return(600000000) }}{% endmacro %}
+{% macro am_twin_micros() %}{{ return(600000000) }}{% endmacro %}
 
 
 {#
     Select-list items by which a staged call's twins are found: they share its id, or they look alike.
     An id that its producer repeats, such as Ollama's `chatcmpl-7` or a tool's `call_0`, proves nothing alone.
 #}
-{% macro twin_keys() -%}
-    case when kind in ('model', 'tool') then {{ whole_quotient(micros_of('started_at'), twin_micros()) }} end as twin_period,
+{% macro am_twin_keys() -%}
+    case when kind in ('model', 'tool') then {{ am_whole_quotient(am_micros_of('started_at'), am_twin_micros()) }} end as twin_period,
     case
-        when kind = 'model' and not {{ matches('call_id', 'chatcmpl-\\d{1,3}|__fake_id__') }} then {{ lookup_key('call_id') }}
-        when kind = 'tool' and {{ matches('call_id', '.*[A-Za-z0-9]{12}.*') }} then {{ lookup_key('call_id, name') }}
+        when kind = 'model' and not {{ am_matches('call_id', 'chatcmpl-\\d{1,3}|__fake_id__') }} then {{ am_lookup_key('call_id') }}
+        when kind = 'tool' and {{ am_matches('call_id', '.*[A-Za-z0-9]{12}.*') }} then {{ am_lookup_key('call_id, name') }}
     end as id_key,
     case
-        when kind = 'model' then {{ lookup_key('service, coalesce(input_tokens, 0), coalesce(output_tokens, 0)') }}
-        when kind = 'tool' then {{ lookup_key('service, name') }}
+        when kind = 'model' then {{ am_lookup_key('service, coalesce(input_tokens, 0), coalesce(output_tokens, 0)') }}
+        when kind = 'tool' then {{ am_lookup_key('service, name') }}
     end as look_key
 {%- endmacro %}
 
 
 {# Whether a row's twin_period is at or beside that of a row of `calls`. #}
-{% macro is_about_then(calls) -%}
+{% macro am_is_about_then(calls) -%}
     twin_period in (
-        select {{ unnest_each(list_between('twin_period - 1', 'twin_period + 1')) }}
+        select {{ am_unnest_each(am_list_between('twin_period - 1', 'twin_period + 1')) }}
         from (select distinct twin_period from {{ calls }} where twin_period is not null)
     )
 {%- endmacro %}
@@ -35,13 +35,13 @@
     A query for the trace_key and node of the rows of `pool` that may have a twin among `calls`, or compete for one.
     The pool includes the calls themselves. Pairing by time looks up to four calls' lengths away.
 #}
-{% macro twin_suspects(calls, pool) -%}
+{% macro am_twin_suspects(calls, pool) -%}
     with nearby as (
         select
             trace_key, node, scope, id_key, look_key, call_id is not null and id_key is null as has_weak_id,
-            {{ micros_of('started_at') }} as start_micros, {{ micros_of('ended_at') }} as end_micros
+            {{ am_micros_of('started_at') }} as start_micros, {{ am_micros_of('ended_at') }} as end_micros
         from {{ pool }}
-        where {{ is_about_then(calls) }}
+        where {{ am_is_about_then(calls) }}
     ),
 
     repeated as (
@@ -61,8 +61,8 @@
     stretches as (
         select
             look_key,
-            min({{ micros_of('started_at') }} - reach) as from_micros,
-            max({{ micros_of('started_at') }} + reach) as until_micros
+            min({{ am_micros_of('started_at') }} - reach) as from_micros,
+            max({{ am_micros_of('started_at') }} + reach) as until_micros
         from {{ calls }}
         inner join contested using (look_key)
         group by look_key
@@ -78,8 +78,8 @@
 
 
 {# Aggregates, with an optional `over` clause: the most that any report of a call says. #}
-{% macro fullest_values(over='') -%}
-    {%- for column in token_columns() + ['reported_cost_usd', 'response_model', 'model', 'reported_provider'] %}
+{% macro am_fullest_values(over='') -%}
+    {%- for column in am_token_columns() + ['reported_cost_usd', 'response_model', 'model', 'reported_provider'] %}
     max({{ column }}) {{ over }} as {{ column }}{{ ',' if not loop.last }}
     {%- endfor %}
 {%- endmacro %}

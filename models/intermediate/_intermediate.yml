@@ -4,7 +4,7 @@ models:
       One row for each model, period and tier, with no overlaps, so that a join cannot fan out. Prices are dollars
       for 1,000 tokens. The base tier has an above_tokens of -1.
     data_tests:
-      - unique_key: {arguments: {columns: [model, valid_from, above_tokens]}}
+      - am_unique_key: {arguments: {columns: [model, valid_from, above_tokens]}}
   - name: int_duplicates
     description: One row for each copy of a record that does not stand. A conflict has as many tokens, and differs.
     columns:
@@ -37,21 +37,21 @@ models:
   - name: int_unpriced_days
     description: One row for each day and model with unpriced runs.
     data_tests:
-      - unique_key: {arguments: {columns: [event_date, model]}}
+      - am_unique_key: {arguments: {columns: [event_date, model]}}
   - name: int_alert_rules
     description: One row for each rule of alert_rules.csv, typed.
   - name: int_window_alerts
     description: One row for each window, rule and scope in breach of an error rate or latency rule.
     data_tests:
-      - unique_key: {arguments: {columns: [window_start, rule_id, scope_tenant, scope_agent], dimension_prefix: dim_}}
+      - am_unique_key: {arguments: {columns: [window_start, rule_id, scope_tenant, scope_agent], dimension_prefix: dim_}}
   - name: int_daily_alerts
     description: One row for each day, rule and scope in breach of a budget.
     data_tests:
-      - unique_key: {arguments: {columns: [event_date, rule_id, scope_tenant, scope_agent], dimension_prefix: dim_}}
+      - am_unique_key: {arguments: {columns: [event_date, rule_id, scope_tenant, scope_agent], dimension_prefix: dim_}}
   - name: int_changed_traces
     description: One row for each batch and each trace that it gave new spans or a fuller copy, or reported in a second stream.
     data_tests: &one_for_each_trace
-      - unique_key: {arguments: {columns: [batch_id, trace_key]}}
+      - am_unique_key: {arguments: {columns: [batch_id, trace_key]}}
   - name: int_affected_traces
     description: Those, and the traces that may hold twins of their calls. All their runs are worked out again.
     data_tests: *one_for_each_trace
@@ -60,4 +60,4 @@ models:
       One row for each record or span that a later batch has judged again, with the last such batch. Every correction
       reaches the marts through this table: they drop what they hold under these keys, and take the new rows.
     data_tests:
-      - unique_key: {arguments: {columns: [loaded_batch, run_id, window_start, session_id]}}
+      - am_unique_key: {arguments: {columns: [loaded_batch, run_id, window_start, session_id]}}

@@ -4,7 +4,7 @@
 ) }}
 
 with changed as (
-    {{ new_rows(ref('int_changed_traces')) }}
+    {{ am_new_rows(ref('int_changed_traces')) }}
 ),
 
 calls as (
@@ -13,18 +13,18 @@ calls as (
         id_key,
         look_key,
         started_at
-    from {{ searchable(ref('stg_otlp_spans')) }}
-    where twin_period is not null and trace_key in (select trace_key from changed) and {{ done_batch() }} > 0
+    from {{ am_searchable(ref('stg_otlp_spans')) }}
+    where twin_period is not null and trace_key in (select trace_key from changed) and {{ am_done_batch() }} > 0
 ),
 
 affected as (
     select trace_key from changed
     union
-    select trace_key from ({{ twin_suspects('calls', ref('stg_otlp_spans')) }})
+    select trace_key from ({{ am_twin_suspects('calls', ref('stg_otlp_spans')) }})
 )
 
 select
-    {{ last_batch() }} as batch_id,
+    {{ am_last_batch() }} as batch_id,
     trace_key
 from affected
 where trace_key is not null

@@ -4,7 +4,7 @@
 
 with rules as (
     select
-        {% for name in dimensions() %}
+        {% for name in am_dimensions() %}
             {{ adapter.quote(name | lower) if name | lower in seeded else 'cast(null as string)' }} as dim_{{ name }},
         {% endfor %}
         rule,
@@ -17,10 +17,10 @@ with rules as (
 )
 
 select
-    {{ listed(dimensions(), 'dim_') }}
+    {{ am_listed(am_dimensions(), 'dim_') }}
     cast(row_number() over (
         order by rule nulls last, metric, tenant_id nulls last, agent_id nulls last, threshold
-        {% for name in dimensions() %}, dim_{{ name }} nulls last{% endfor %}
+        {% for name in am_dimensions() %}, dim_{{ name }} nulls last{% endfor %}
     ) as bigint) as rule_id,
     coalesce(rule, metric) as rule,
     metric,

@@ -5,7 +5,7 @@
     }
 ) }}
 
-{% set is_affected = is_touched(['trace_key'], ref('int_affected_traces')) %}
+{% set is_affected = am_is_touched(['trace_key'], ref('int_affected_traces')) %}
 
 -- The runs that would be kept if no other stream had reported them.
 with records as (
@@ -19,10 +19,10 @@ with records as (
         record_id as run_id,
         batch_id as loaded_batch,
         event_ts
-    from {{ searchable(ref('stg_records')) }}
+    from {{ am_searchable(ref('stg_records')) }}
     where
         {{ is_affected }} and not is_filtered
-        and record_id not in (select record_id from {{ searchable(ref('int_duplicates')) }} where {{ is_affected }})
+        and record_id not in (select record_id from {{ am_searchable(ref('int_duplicates')) }} where {{ is_affected }})
 ),
 
 reports as (
@@ -38,7 +38,7 @@ reports as (
         run_id,
         null as loaded_batch,
         event_ts
-    from ({{ new_rows(ref('int_traced_runs')) }})
+    from ({{ am_new_rows(ref('int_traced_runs')) }})
     where outcome = 'kept' and trace_key in (select trace_key from records)
 ),
 
@@ -64,7 +64,7 @@ owned as (
 )
 
 select
-    {{ last_batch() }} as batch_id,
+    {{ am_last_batch() }} as batch_id,
     trace_key,
     run_id,
     loaded_batch,

@@ -5,19 +5,19 @@
 
 with runs as (
     select * from {{ ref('agent_runs') }}
-    where {{ is_touched(['event_date'], ref('int_run_changes')) }}
+    where {{ am_is_touched(['event_date'], ref('int_run_changes')) }}
 ),
 
 spending as (
     select
         event_date,
-        {{ alert_scope() }},
+        {{ am_alert_scope() }},
         cast(sum(cost_usd) as double) as observed,
         count(*) as total_traces
-    from {{ under_rules('runs') }}
+    from {{ am_under_rules('runs') }}
     where metric = 'daily_budget'
     group by all
 )
 
 select * from spending
-where {{ is_breach() }}
+where {{ am_is_breach() }}

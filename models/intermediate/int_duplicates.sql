@@ -2,10 +2,10 @@
 
 -- History is searched by one narrow hash column; whole records are read only where a hash repeats.
 with candidates as (
-    {{ new_rows(ref('stg_records')) }} and copy_key is not null
+    {{ am_new_rows(ref('stg_records')) }} and copy_key is not null
     union all
-    select * from {{ searchable(ref('stg_records')) }}
-    where batch_id <= {{ done_batch() }} and {{ is_touched(['copy_key'], ref('stg_records')) }}
+    select * from {{ am_searchable(ref('stg_records')) }}
+    where batch_id <= {{ am_done_batch() }} and {{ am_is_touched(['copy_key'], ref('stg_records')) }}
 ),
 
 repeated as (
@@ -21,7 +21,7 @@ suspects as (
     select
         *,
         coalesce(input_tokens, 0) + coalesce(output_tokens, 0) as tokens,
-        min(record_id) over (partition by {{ compared_columns() }}) as first_equal
+        min(record_id) over (partition by {{ am_compared_columns() }}) as first_equal
     from {{ ref('stg_records') }}
     where copy_key in (select copy_key from repeated) and record_id >= (select min(first_record_id) from repeated)
 ),
@@ -43,18 +43,18 @@ ranked as (
         *,
         row_number() over (partition by original order by tokens desc, record_id asc) = 1 as stands,
         row_number() over (
-            partition by original, batch_id > {{ done_batch() }} order by tokens desc, record_id asc
+            partition by original, batch_id > {{ am_done_batch() }} order by tokens desc, record_id asc
         ) = 1 as stood,
         min(record_id) over (partition by original, tokens) < first_equal as is_conflict
     from grouped
 )
 
 select
-    {{ last_batch() }} as batch_id,
+    {{ am_last_batch() }} as batch_id,
     batch_id as loaded_batch,
     record_id,
     copy_key,
     trace_key,
     is_conflict
 from ranked
-where not stands and (batch_id > {{ done_batch() }} or stood)
+where not stands and (batch_id > {{ am_done_batch() }} or stood)

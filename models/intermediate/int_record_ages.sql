@@ -23,7 +23,7 @@ standing as (
 select
     records.record_id,
     case
-        when {{ is_out_of_range('records.event_ts') }} then records.loaded_at
+        when {{ am_is_out_of_range('records.event_ts') }} then records.loaded_at
         else coalesce(standing.first_event_ts, records.first_event_ts)
     end as dated_at
 from restated as records

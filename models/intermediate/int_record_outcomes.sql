@@ -1,15 +1,15 @@
 {{ config(materialized='ephemeral') }}
 
 with records as (
-    {{ new_or_changed_rows(ref('stg_records')) }}
+    {{ am_new_or_changed_rows(ref('stg_records')) }}
 ),
 
 copies as (
-    {{ new_or_changed_rows(ref('int_duplicates'), 'loaded_batch') }}
+    {{ am_new_or_changed_rows(ref('int_duplicates'), 'loaded_batch') }}
 ),
 
 restated as (
-    {{ new_or_changed_rows(ref('int_cross_stream_duplicates'), 'loaded_batch') }}
+    {{ am_new_or_changed_rows(ref('int_cross_stream_duplicates'), 'loaded_batch') }}
 )
 
 select

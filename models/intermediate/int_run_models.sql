@@ -1,7 +1,7 @@
 {{ config(materialized='incremental_batches', meta={'strategy': 'view'}) }}
 
 {% set of_run = 'event_ts, window_start, event_date, tenant_id, agent_id, is_success, latency_ms' %}
-{% set of_model = ['provider', 'model', 'cost_usd', 'cache_savings_usd', 'unpriced_reason'] + token_columns() %}
+{% set of_model = ['provider', 'model', 'cost_usd', 'cache_savings_usd', 'unpriced_reason'] + am_token_columns() %}
 
 with shares as (
     select
@@ -10,7 +10,7 @@ with shares as (
         run_id,
         provider,
         model,
-        {{ call_totals() }}
+        {{ am_call_totals() }}
     from {{ ref('model_calls') }}
     group by window_start, event_date, run_id, provider, model
 ),
@@ -22,7 +22,7 @@ split as (
             case when shares.run_id is null then runs.{{ column }} else shares.{{ column }} end as {{ column }},
         {% endfor %}
         runs.{{ of_run | replace(', ', ', runs.') }}
-        {{ dimension_columns('runs.') }}
+        {{ am_dimension_columns('runs.') }}
     from {{ ref('agent_runs') }} as runs
     left join shares using (window_start, event_date, run_id)
 )

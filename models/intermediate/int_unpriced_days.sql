@@ -8,8 +8,8 @@ select
     model,
     min(event_ts) as first_seen,
     max(event_ts) as last_seen,
-    {{ first_unpriced_reason() }} as unpriced_reason,
-    {{ usage_metrics() }}
+    {{ am_first_unpriced_reason() }} as unpriced_reason,
+    {{ am_usage_metrics() }}
 from {{ ref('int_run_models') }}
-where is_unpriced and {{ is_touched(['event_date'], ref('int_run_changes')) }}
+where is_unpriced and {{ am_is_touched(['event_date'], ref('int_run_changes')) }}
 group by event_date, model

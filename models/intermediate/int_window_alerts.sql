@@ -5,16 +5,16 @@
 
 with runs as (
     select * from {{ ref('agent_runs') }}
-    where {{ is_touched(['window_start'], ref('int_windows')) }}
+    where {{ am_is_touched(['window_start'], ref('int_windows')) }}
 ),
 
 -- From the runs, because a rule may span agents or tenants, and percentiles cannot be combined.
 measured as (
     select
         window_start,
-        {{ alert_scope() }},
-        {{ run_metrics() }}
-    from {{ under_rules('runs') }}
+        {{ am_alert_scope() }},
+        {{ am_run_metrics() }}
+    from {{ am_under_rules('runs') }}
     where metric <> 'daily_budget'
     group by all
 ),
@@ -27,4 +27,4 @@ valued as (
 )
 
 select * from valued
-where {{ is_breach() }}
+where {{ am_is_breach() }}

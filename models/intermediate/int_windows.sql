@@ -2,7 +2,7 @@
 
 with withdrawn as (
     select distinct window_start from {{ ref('int_changes') }}
-    where batch_id > {{ done_batch() }}
+    where batch_id > {{ am_done_batch() }}
 ),
 
 -- New runs can only raise a window's high water. Where a run was taken back, it is found again from all of them.
@@ -12,7 +12,7 @@ marks as (
         least(event_ts, loaded_at) as high_water,
         false as is_reset
     from {{ ref('agent_runs') }}
-    where batch_id > {{ done_batch() }}
+    where batch_id > {{ am_done_batch() }}
     union all
     select
         window_start,
@@ -53,13 +53,13 @@ known as (
 judged as (
     select
         *,
-        max(high_water) over () - interval '{{ setting("watermark_seconds") }}' second
-        >= {{ window_end('window_start') }} as is_closed
+        max(high_water) over () - interval '{{ am_setting("watermark_seconds") }}' second
+        >= {{ am_window_end('window_start') }} as is_closed
     from known
 )
 
 select
-    {{ last_batch() }} as batch_id,
+    {{ am_last_batch() }} as batch_id,
     window_start,
     high_water,
     is_closed

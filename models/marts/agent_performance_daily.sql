@@ -8,10 +8,10 @@ with metrics as (
         event_date,
         tenant_id,
         agent_id,
-        {{ run_metrics() }}
+        {{ am_run_metrics() }}
     from {{ ref('agent_runs') }}
-    where {{ is_touched(['event_date'], ref('int_run_changes')) }}
+    where {{ am_is_touched(['event_date'], ref('int_run_changes')) }}
     group by event_date, tenant_id, agent_id
 )
 
-{{ with_agent_name('metrics') }}
+{{ am_with_agent_name('metrics') }}

@@ -8,14 +8,14 @@ with metrics as (
         window_start,
         tenant_id,
         agent_id,
-        {{ run_metrics() }}
+        {{ am_run_metrics() }}
     from {{ ref('agent_runs') }}
-    where {{ is_touched(['window_start'], ref('int_windows')) }}
+    where {{ am_is_touched(['window_start'], ref('int_windows')) }}
     group by window_start, tenant_id, agent_id
 ),
 
 named as (
-    {{ with_agent_name('metrics') }}
+    {{ am_with_agent_name('metrics') }}
 )
 
-{{ with_window_state('named') }}
+{{ am_with_window_state('named') }}

@@ -5,13 +5,13 @@ models:
       access: public
       contract: {enforced: true}
     data_tests:
-      - unique_key: {arguments: {columns: [window_start, tenant_id, agent_id]}}
-      - same_total:
+      - am_unique_key: {arguments: {columns: [window_start, tenant_id, agent_id]}}
+      - am_same_total:
           name: agent_performance_metrics_count_every_run
           arguments:
             total: sum(total_traces)
             expected: count(*)
-      - same_total:
+      - am_same_total:
           name: agent_performance_metrics_add_up_to_the_cost_of_the_runs
           arguments:
             total: sum(total_cost_usd)
@@ -19,52 +19,52 @@ models:
     columns:
       - name: window_start
         data_type: timestamp
-        description: '{{ doc("window_start") }}'
+        description: '{{ doc("am_window_start") }}'
       - name: window_end
         data_type: timestamp
-        description: '{{ doc("window_end") }}'
+        description: '{{ doc("am_window_end") }}'
       - name: tenant_id
         data_type: string
-        description: '{{ doc("tenant_id") }}'
+        description: '{{ doc("am_tenant_id") }}'
       - name: agent_id
         data_type: string
-        description: '{{ doc("agent_id") }}'
+        description: '{{ doc("am_agent_id") }}'
       - name: agent_name
         data_type: string
-        description: '{{ doc("agent_name") }}'
+        description: '{{ doc("am_agent_name") }}'
       - name: success_rate
         data_type: double
-        description: '{{ doc("success_rate") }}'
+        description: '{{ doc("am_success_rate") }}'
       - name: avg_latency_ms
         data_type: double
-        description: '{{ doc("avg_latency_ms") }}'
+        description: '{{ doc("am_avg_latency_ms") }}'
       - name: p50_latency_ms
         data_type: double
-        description: '{{ doc("p50_latency_ms") }}'
+        description: '{{ doc("am_p50_latency_ms") }}'
       - name: p95_latency_ms
         data_type: double
-        description: '{{ doc("p95_latency_ms") }}'
+        description: '{{ doc("am_p95_latency_ms") }}'
       - name: p99_latency_ms
         data_type: double
-        description: '{{ doc("p99_latency_ms") }}'
+        description: '{{ doc("am_p99_latency_ms") }}'
       - name: total_traces
         data_type: bigint
-        description: '{{ doc("total_traces") }}'
+        description: '{{ doc("am_total_traces") }}'
       - name: total_tokens
         data_type: bigint
-        description: '{{ doc("total_tokens") }}'
+        description: '{{ doc("am_total_tokens") }}'
       - name: total_cost_usd
         data_type: decimal(38, 12)
-        description: '{{ doc("total_cost_usd") }}'
+        description: '{{ doc("am_total_cost_usd") }}'
       - name: error_rate
         data_type: double
-        description: '{{ doc("error_rate") }}'
+        description: '{{ doc("am_error_rate") }}'
       - name: unpriced_traces
         data_type: bigint
-        description: '{{ doc("unpriced_traces") }}'
+        description: '{{ doc("am_unpriced_traces") }}'
       - name: is_closed
         data_type: boolean
-        description: '{{ doc("is_closed") }}'
+        description: '{{ doc("am_is_closed") }}'
       - name: failed_traces
         data_type: bigint
-        description: '{{ doc("failed_traces") }}'
+        description: '{{ doc("am_failed_traces") }}'

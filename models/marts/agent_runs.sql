@@ -19,11 +19,11 @@ select
     provider,
     status,
     is_success,
-    {{ 'error_message' if setting('publish_error_messages') else 'cast(null as string)' }} as error_message,
+    {{ 'error_message' if am_setting('publish_error_messages') else 'cast(null as string)' }} as error_message,
     latency_ms,
     input_tokens,
     output_tokens,
-    {{ list_size('tool_calls') }} as tool_call_count,
+    {{ am_list_size('tool_calls') }} as tool_call_count,
     cost_usd,
     priced_as,
     unpriced_reason is not null as is_unpriced,
@@ -39,5 +39,5 @@ select
     event_id,
     parent_run_id,
     batch_id
-    {{ named_labels() }}
+    {{ am_named_labels() }}
 from {{ ref('int_priced_runs') }}

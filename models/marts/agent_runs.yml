@@ -10,8 +10,8 @@ models:
           usage: {kind: object, agent_runs: [usage, usageMetadata, usage_metadata, response.usage, message.usage]}
           total_tokens:
             {kind: count, usage: [total_tokens, totalTokenCount, total_token_count, totalTokens], span_field: total_tokens}
-          latency_seconds: {kind: seconds, agent_runs: [latency_seconds]}
-          end_ts: {kind: time, agent_runs: [end_ts]}
+          latency_seconds: {kind: seconds}
+          end_ts: {kind: time}
           error: {kind: error, agent_runs: [error]}
           success: {kind: flag, agent_runs: [success]}
           cache_hit: {kind: flag, agent_runs: [cache_hit]}
@@ -22,17 +22,17 @@ models:
           environment: [env, deployment.environment.name, deployment.environment, langfuse.environment]
           user_id: [userId, user.id, enduser.id, langfuse.user.id, litellm.end_user.id, llm.user, user]
     data_tests:
-      - unique_key: {arguments: {columns: [run_id]}}
+      - am_unique_key: {arguments: {columns: [run_id]}}
     columns:
       - name: run_id
         data_type: bigint
-        description: '{{ doc("run_id") }}'
+        description: '{{ doc("am_run_id") }}'
       - name: source
         data_type: string
-        description: '{{ doc("source") }}'
+        description: '{{ doc("am_source") }}'
       - name: event_ts
         data_type: timestamp
-        description: '{{ doc("event_ts") }}'
+        description: '{{ doc("am_event_ts") }}'
         config:
           meta:
             field:
@@ -43,7 +43,7 @@ models:
               required: [agent_runs, agent_traces]
       - name: tenant_id
         data_type: string
-        description: '{{ doc("tenant_id") }}'
+        description: '{{ doc("am_tenant_id") }}'
         config:
           meta:
             field:
@@ -54,7 +54,7 @@ models:
               span_field: tenant_id
       - name: agent_id
         data_type: string
-        description: '{{ doc("agent_id") }}'
+        description: '{{ doc("am_agent_id") }}'
         config:
           meta:
             field:
@@ -66,7 +66,7 @@ models:
               span_field: own_agent
       - name: trace_id
         data_type: string
-        description: '{{ doc("trace_id") }}'
+        description: '{{ doc("am_trace_id") }}'
         config:
           meta:
             field:
@@ -75,7 +75,7 @@ models:
               agent_traces: [trace_id]
       - name: session_id
         data_type: string
-        description: '{{ doc("session_id") }}'
+        description: '{{ doc("am_session_id") }}'
         config:
           meta:
             field:
@@ -85,7 +85,7 @@ models:
               span_field: session
       - name: model
         data_type: string
-        description: '{{ doc("model") }}'
+        description: '{{ doc("am_model") }}'
         config:
           meta:
             field:
@@ -94,7 +94,7 @@ models:
               span_field: response_model
       - name: provider
         data_type: string
-        description: '{{ doc("provider") }}'
+        description: '{{ doc("am_provider") }}'
       - name: status
         data_type: string
         description: The run's status or the event's action, in upper case.
@@ -121,7 +121,7 @@ models:
               span_field: error_message
       - name: latency_ms
         data_type: bigint
-        description: '{{ doc("latency_ms") }}'
+        description: '{{ doc("am_latency_ms") }}'
         config:
           meta:
             field:
@@ -130,7 +130,7 @@ models:
               agent_traces: [latency_ms]
       - name: input_tokens
         data_type: bigint
-        description: '{{ doc("input_tokens") }}'
+        description: '{{ doc("am_input_tokens") }}'
         config:
           meta:
             field:
@@ -140,7 +140,7 @@ models:
               span_field: input_tokens
       - name: output_tokens
         data_type: bigint
-        description: '{{ doc("output_tokens") }}'
+        description: '{{ doc("am_output_tokens") }}'
         config:
           meta:
             field:
@@ -159,7 +159,7 @@ models:
         description: The run's number of tool calls.
       - name: cost_usd
         data_type: decimal(18, 12)
-        description: '{{ doc("cost_usd") }}'
+        description: '{{ doc("am_cost_usd") }}'
         config:
           meta:
             field:
@@ -169,13 +169,13 @@ models:
               span_field: cost
       - name: priced_as
         data_type: string
-        description: '{{ doc("priced_as") }}'
+        description: '{{ doc("am_priced_as") }}'
       - name: is_unpriced
         data_type: boolean
         description: Whether the cost is unknown or incomplete.
       - name: cache_read_tokens
         data_type: bigint
-        description: '{{ doc("cache_read_tokens") }}'
+        description: '{{ doc("am_cache_read_tokens") }}'
         config:
           meta:
             field:
@@ -193,7 +193,7 @@ models:
               span_field: cache_read_tokens
       - name: cache_write_tokens
         data_type: bigint
-        description: '{{ doc("cache_write_tokens") }}'
+        description: '{{ doc("am_cache_write_tokens") }}'
         config:
           meta:
             field:
@@ -207,19 +207,19 @@ models:
               span_field: cache_write_tokens
       - name: cache_savings_usd
         data_type: decimal(18, 12)
-        description: '{{ doc("cache_savings_usd") }}'
+        description: '{{ doc("am_cache_savings_usd") }}'
       - name: window_start
         data_type: timestamp
-        description: '{{ doc("window_start") }}'
+        description: '{{ doc("am_window_start") }}'
       - name: event_date
         data_type: date
-        description: '{{ doc("event_date") }}'
+        description: '{{ doc("am_event_date") }}'
       - name: loaded_at
         data_type: timestamp
-        description: '{{ doc("loaded_at") }}'
+        description: '{{ doc("am_loaded_at") }}'
       - name: reasoning_tokens
         data_type: bigint
-        description: '{{ doc("reasoning_tokens") }}'
+        description: '{{ doc("am_reasoning_tokens") }}'
         config:
           meta:
             field:
@@ -235,10 +235,10 @@ models:
               span_field: reasoning_tokens
       - name: unpriced_reason
         data_type: string
-        description: '{{ doc("unpriced_reason") }}'
+        description: '{{ doc("am_unpriced_reason") }}'
       - name: error_type
         data_type: string
-        description: '{{ doc("error_type") }}'
+        description: '{{ doc("am_error_type") }}'
         config:
           meta:
             field:
@@ -268,4 +268,4 @@ models:
               spans: [openai.response.service_tier, gen_ai.openai.response.service_tier]
       - name: batch_id
         data_type: bigint
-        description: '{{ doc("batch_id") }}'
+        description: '{{ doc("am_batch_id") }}'

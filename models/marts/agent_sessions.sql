@@ -8,7 +8,7 @@ select
     session_id,
     min(event_ts) as session_start,
     max(event_ts) as session_end,
-    {{ usage_metrics() }}
+    {{ am_usage_metrics() }}
 from {{ ref('agent_runs') }}
-where session_id is not null and {{ is_touched(['session_id'], ref('int_run_changes')) }}
+where session_id is not null and {{ am_is_touched(['session_id'], ref('int_run_changes')) }}
 group by tenant_id, session_id

@@ -10,16 +10,16 @@
 with runs as (
     select
         *,
-        {{ list_size('tool_calls') }} as tool_call_count,
+        {{ am_list_size('tool_calls') }} as tool_call_count,
         -- In units of 1e-12 dollars, so that the shares add up to the cost exactly.
-        {{ to_units('cost_usd') }} as cost_units
+        {{ am_to_units('cost_usd') }} as cost_units
     from {{ ref('int_priced_runs') }}
 ),
 
 calls as (
     select
         *,
-        {{ unnest_numbered('tool_calls', 'tool', 'tool_index') }}
+        {{ am_unnest_numbered('tool_calls', 'tool', 'tool_index') }}
     from runs
 )
 
@@ -36,7 +36,7 @@ select
     tenant_id,
     tool_index,
     tool.error_type is not null as is_error,
-    {{ from_units(whole_quotient('cost_units + tool_call_count - tool_index', 'tool_call_count')) }}
+    {{ am_from_units(am_whole_quotient('cost_units + tool_call_count - tool_index', 'tool_call_count')) }}
         as allocated_cost_usd,
     window_start,
     tool.error_type,

@@ -2,10 +2,10 @@
 
 with breaches as (
     select
-        {{ day_start('event_date') }} as period_start,
-        {{ day_start('event_date + 1') }} as period_end,
-        {{ day_start('event_date + 1') }} as current_until,
-        {{ alert_scope() }},
+        {{ am_day_start('event_date') }} as period_start,
+        {{ am_day_start('event_date + 1') }} as period_end,
+        {{ am_day_start('event_date + 1') }} as current_until,
+        {{ am_alert_scope() }},
         observed,
         total_traces
     from {{ ref('int_daily_alerts') }}
@@ -14,9 +14,9 @@ with breaches as (
 
     select
         window_start as period_start,
-        {{ window_end('window_start') }} as period_end,
-        {{ window_end(window_end('window_start')) }} as current_until,
-        {{ alert_scope() }},
+        {{ am_window_end('window_start') }} as period_end,
+        {{ am_window_end(am_window_end('window_start')) }} as current_until,
+        {{ am_alert_scope() }},
         observed,
         total_traces
     from {{ ref('int_window_alerts') }}
@@ -34,5 +34,5 @@ select
     total_traces,
     current_until,
     rule_id
-    {{ named_dimensions() }}
+    {{ am_named_dimensions() }}
 from breaches

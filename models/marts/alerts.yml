@@ -5,7 +5,7 @@ models:
       access: public
       contract: {enforced: true}
     data_tests:
-      - unique_key: {arguments: {columns: [rule_id, period_start, tenant_id, agent_id]}}
+      - am_unique_key: {arguments: {columns: [rule_id, period_start, tenant_id, agent_id]}}
     columns:
       - name: rule
         data_type: string
@@ -33,7 +33,7 @@ models:
         description: The value that the rule allows.
       - name: total_traces
         data_type: bigint
-        description: '{{ doc("total_traces") }}'
+        description: '{{ doc("am_total_traces") }}'
       - name: current_until
         data_type: timestamp
         description: "Until when the alert counts as current: the end of its day, or of the next window."

@@ -12,16 +12,16 @@ select
     agent_id,
     provider,
     model,
-    {{ usage_metrics() }},
-    {{ token_total('input_tokens') }} as input_tokens,
-    {{ token_total('output_tokens') }} as output_tokens,
-    {{ token_total('cache_read_tokens') }} as cache_read_tokens,
-    {{ token_total('cache_write_tokens') }} as cache_write_tokens,
-    {{ dollar_total('cache_savings_usd') }} as cache_savings_usd,
-    {{ dollar_total('case when not is_success then cost_usd when cost_usd is not null then 0 end') }}
+    {{ am_usage_metrics() }},
+    {{ am_token_total('input_tokens') }} as input_tokens,
+    {{ am_token_total('output_tokens') }} as output_tokens,
+    {{ am_token_total('cache_read_tokens') }} as cache_read_tokens,
+    {{ am_token_total('cache_write_tokens') }} as cache_write_tokens,
+    {{ am_dollar_total('cache_savings_usd') }} as cache_savings_usd,
+    {{ am_dollar_total('case when not is_success then cost_usd when cost_usd is not null then 0 end') }}
         as failed_cost_usd,
-    {{ token_total('reasoning_tokens') }} as reasoning_tokens
-    {{ dimension_columns() }}
+    {{ am_token_total('reasoning_tokens') }} as reasoning_tokens
+    {{ am_dimension_columns() }}
 from {{ ref('int_run_models') }}
-where {{ is_touched(['event_date'], ref('int_run_changes')) }}
+where {{ am_is_touched(['event_date'], ref('int_run_changes')) }}
 group by all

@@ -5,8 +5,8 @@ models:
       access: public
       contract: {enforced: true}
     data_tests:
-      - unique_key: {arguments: {columns: [cost_date, tenant_id, agent_id, provider, model], dimension_prefix: ''}}
-      - same_total:
+      - am_unique_key: {arguments: {columns: [cost_date, tenant_id, agent_id, provider, model], dimension_prefix: ''}}
+      - am_same_total:
           name: daily_costs_add_up_to_the_cost_of_the_runs
           arguments:
             total: sum(total_cost_usd)
@@ -17,49 +17,49 @@ models:
         description: The day in the reporting time zone, taken from each run's time.
       - name: tenant_id
         data_type: string
-        description: '{{ doc("tenant_id") }}'
+        description: '{{ doc("am_tenant_id") }}'
       - name: agent_id
         data_type: string
-        description: '{{ doc("agent_id") }}'
+        description: '{{ doc("am_agent_id") }}'
       - name: provider
         data_type: string
-        description: '{{ doc("provider") }}'
+        description: '{{ doc("am_provider") }}'
       - name: model
         data_type: string
-        description: '{{ doc("model") }}'
+        description: '{{ doc("am_model") }}'
       - name: total_traces
         data_type: bigint
-        description: '{{ doc("total_traces") }}'
+        description: '{{ doc("am_total_traces") }}'
       - name: total_tokens
         data_type: bigint
-        description: '{{ doc("total_tokens") }}'
+        description: '{{ doc("am_total_tokens") }}'
       - name: total_cost_usd
         data_type: decimal(38, 12)
-        description: '{{ doc("total_cost_usd") }}'
+        description: '{{ doc("am_total_cost_usd") }}'
       - name: unpriced_traces
         data_type: bigint
-        description: '{{ doc("unpriced_traces") }}'
+        description: '{{ doc("am_unpriced_traces") }}'
       - name: failed_traces
         data_type: bigint
-        description: '{{ doc("failed_traces") }}'
+        description: '{{ doc("am_failed_traces") }}'
       - name: input_tokens
         data_type: bigint
-        description: '{{ doc("input_tokens") }}'
+        description: '{{ doc("am_input_tokens") }}'
       - name: output_tokens
         data_type: bigint
-        description: '{{ doc("output_tokens") }}'
+        description: '{{ doc("am_output_tokens") }}'
       - name: cache_read_tokens
         data_type: bigint
-        description: '{{ doc("cache_read_tokens") }}'
+        description: '{{ doc("am_cache_read_tokens") }}'
       - name: cache_write_tokens
         data_type: bigint
-        description: '{{ doc("cache_write_tokens") }}'
+        description: '{{ doc("am_cache_write_tokens") }}'
       - name: cache_savings_usd
         data_type: decimal(38, 12)
-        description: '{{ doc("cache_savings_usd") }}'
+        description: '{{ doc("am_cache_savings_usd") }}'
       - name: failed_cost_usd
         data_type: decimal(38, 12)
         description: The part of total_cost_usd spent on runs that did not succeed.
       - name: reasoning_tokens
         data_type: bigint
-        description: '{{ doc("reasoning_tokens") }}'
+        description: '{{ doc("am_reasoning_tokens") }}'

@@ -10,7 +10,7 @@
 with calls as (
     select
         *,
-        {{ unnest_each('model_calls') }} as call
+        {{ am_unnest_each('model_calls') }} as call
     from {{ ref('int_kept_traced_runs') }}
 )
 
@@ -39,5 +39,5 @@ select
     call.unpriced_reason,
     call.error_type,
     batch_id
-    {{ named_dimensions() }}
+    {{ am_named_dimensions() }}
 from calls

@@ -5,8 +5,8 @@ models:
       access: public
       contract: {enforced: true}
     data_tests:
-      - unique_key: {arguments: {columns: [trace_id, span_id]}}
-      - same_total:
+      - am_unique_key: {arguments: {columns: [trace_id, span_id]}}
+      - am_same_total:
           name: model_calls_add_up_to_the_cost_of_their_runs
           arguments:
             total: sum(cost_usd)
@@ -17,55 +17,55 @@ models:
         description: When the call started, in UTC.
       - name: tenant_id
         data_type: string
-        description: '{{ doc("tenant_id") }}'
+        description: '{{ doc("am_tenant_id") }}'
       - name: agent_id
         data_type: string
-        description: '{{ doc("agent_id") }}'
+        description: '{{ doc("am_agent_id") }}'
       - name: run_id
         data_type: bigint
-        description: '{{ doc("run_id") }}'
+        description: '{{ doc("am_run_id") }}'
       - name: trace_id
         data_type: string
-        description: '{{ doc("trace_id") }}'
+        description: '{{ doc("am_trace_id") }}'
       - name: span_id
         data_type: string
         description: The span, in hex.
       - name: session_id
         data_type: string
-        description: '{{ doc("session_id") }}'
+        description: '{{ doc("am_session_id") }}'
       - name: model
         data_type: string
-        description: '{{ doc("model") }}'
+        description: '{{ doc("am_model") }}'
       - name: provider
         data_type: string
-        description: '{{ doc("provider") }}'
+        description: '{{ doc("am_provider") }}'
       - name: is_error
         data_type: boolean
-        description: '{{ doc("is_error") }}'
+        description: '{{ doc("am_is_error") }}'
       - name: latency_ms
         data_type: bigint
-        description: '{{ doc("latency_ms") }}'
+        description: '{{ doc("am_latency_ms") }}'
       - name: input_tokens
         data_type: bigint
-        description: '{{ doc("input_tokens") }}'
+        description: '{{ doc("am_input_tokens") }}'
       - name: output_tokens
         data_type: bigint
-        description: '{{ doc("output_tokens") }}'
+        description: '{{ doc("am_output_tokens") }}'
       - name: cache_read_tokens
         data_type: bigint
-        description: '{{ doc("cache_read_tokens") }}'
+        description: '{{ doc("am_cache_read_tokens") }}'
       - name: cache_write_tokens
         data_type: bigint
-        description: '{{ doc("cache_write_tokens") }}'
+        description: '{{ doc("am_cache_write_tokens") }}'
       - name: cost_usd
         data_type: decimal(18, 12)
-        description: '{{ doc("cost_usd") }}'
+        description: '{{ doc("am_cost_usd") }}'
       - name: cache_savings_usd
         data_type: decimal(18, 12)
-        description: '{{ doc("cache_savings_usd") }}'
+        description: '{{ doc("am_cache_savings_usd") }}'
       - name: priced_as
         data_type: string
-        description: '{{ doc("priced_as") }}'
+        description: '{{ doc("am_priced_as") }}'
       - name: window_start
         data_type: timestamp
         description: The window of the call's run.
@@ -74,13 +74,13 @@ models:
         description: The day of the call's run, in the reporting time zone.
       - name: reasoning_tokens
         data_type: bigint
-        description: '{{ doc("reasoning_tokens") }}'
+        description: '{{ doc("am_reasoning_tokens") }}'
       - name: unpriced_reason
         data_type: string
-        description: '{{ doc("unpriced_reason") }}'
+        description: '{{ doc("am_unpriced_reason") }}'
       - name: error_type
         data_type: string
-        description: '{{ doc("error_type") }}'
+        description: '{{ doc("am_error_type") }}'
       - name: batch_id
         data_type: bigint
-        description: '{{ doc("batch_id") }}'
+        description: '{{ doc("am_batch_id") }}'

@@ -9,10 +9,10 @@ with metrics as (
         tenant_id,
         provider,
         model,
-        {{ run_metrics() }}
+        {{ am_run_metrics() }}
     from {{ ref('int_run_models') }}
-    where {{ is_touched(['window_start'], ref('int_windows')) }}
+    where {{ am_is_touched(['window_start'], ref('int_windows')) }}
     group by window_start, tenant_id, provider, model
 )
 
-{{ with_window_state('metrics') }}
+{{ am_with_window_state('metrics') }}

@@ -4,7 +4,7 @@
 ) }}
 
 with spans as (
-    {{ new_or_changed_rows(ref('int_spans'), 'loaded_batch') }}
+    {{ am_new_or_changed_rows(ref('int_spans'), 'loaded_batch') }}
 ),
 
 runs as (
@@ -37,7 +37,7 @@ outcomes as (
             when spans.node is null then 'duplicate'
             else coalesce(runs.outcome, 'filtered')
         end as outcome
-    from ({{ new_or_changed_rows(ref('stg_otlp_spans')) }}) as staged
+    from ({{ am_new_or_changed_rows(ref('stg_otlp_spans')) }}) as staged
     left join spans using (record_id, span_place)
     left join runs on spans.run_id = runs.run_id
 )
@@ -47,10 +47,10 @@ select
     batch_id as loaded_batch,
     loaded_at,
     count(*) as loaded,
-    {{ count_where("outcome = 'kept'") }} as kept,
-    {{ count_where("outcome = 'filtered'") }} as filtered,
-    {{ count_where("outcome = 'duplicate'") }} as duplicates,
-    {{ count_where("outcome = 'rejected'") }} as rejected,
-    {{ last_batch() }} as batch_id
+    {{ am_count_where("outcome = 'kept'") }} as kept,
+    {{ am_count_where("outcome = 'filtered'") }} as filtered,
+    {{ am_count_where("outcome = 'duplicate'") }} as duplicates,
+    {{ am_count_where("outcome = 'rejected'") }} as rejected,
+    {{ am_last_batch() }} as batch_id
 from outcomes
 group by source, outcomes.batch_id, loaded_at

@@ -5,17 +5,17 @@ models:
       access: public
       contract: {enforced: true}
     data_tests:
-      - unique_key: {arguments: {columns: [source, loaded_batch]}}
+      - am_unique_key: {arguments: {columns: [source, loaded_batch]}}
     columns:
       - name: source
         data_type: string
-        description: '{{ doc("source") }}'
+        description: '{{ doc("am_source") }}'
       - name: loaded_batch
         data_type: bigint
         description: The number of the micro-batch.
       - name: loaded_at
         data_type: timestamp
-        description: '{{ doc("loaded_at") }}'
+        description: '{{ doc("am_loaded_at") }}'
       - name: loaded
         data_type: bigint
         description: "Records loaded: the sum of the next four columns. For otlp, spans."
@@ -33,4 +33,4 @@ models:
         description: Records that could not be read, or that conflict with an earlier one.
       - name: batch_id
         data_type: bigint
-        description: '{{ doc("batch_id") }}'
+        description: '{{ doc("am_batch_id") }}'

@@ -10,7 +10,7 @@ select
     cast(null as bigint) as span_place,
     batch_id
 from {{ ref('int_record_outcomes') }}
-where batch_id > {{ done_batch() }} and outcome = 'rejected'
+where batch_id > {{ am_done_batch() }} and outcome = 'rejected'
 
 union all
 
@@ -24,4 +24,4 @@ select
     span_place,
     batch_id
 from {{ ref('stg_otlp_spans') }}
-where batch_id > {{ done_batch() }} and reject_reason is not null
+where batch_id > {{ am_done_batch() }} and reject_reason is not null

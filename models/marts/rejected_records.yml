@@ -5,11 +5,11 @@ models:
       access: public
       contract: {enforced: true}
     data_tests:
-      - unique_key: {arguments: {columns: [record_id, span_place]}}
+      - am_unique_key: {arguments: {columns: [record_id, span_place]}}
     columns:
       - name: source
         data_type: string
-        description: '{{ doc("source") }}'
+        description: '{{ doc("am_source") }}'
       - name: file
         data_type: string
         description: The file's path when the record was loaded.
@@ -21,7 +21,7 @@ models:
         description: Why the record was rejected. It names the field and quotes no value.
       - name: loaded_at
         data_type: timestamp
-        description: '{{ doc("loaded_at") }}'
+        description: '{{ doc("am_loaded_at") }}'
       - name: record_id
         data_type: bigint
         description: The record's row in the warehouse's raw table.
@@ -30,4 +30,4 @@ models:
         description: Tells apart the spans of one otlp record. Null for other streams.
       - name: batch_id
         data_type: bigint
-        description: '{{ doc("batch_id") }}'
+        description: '{{ doc("am_batch_id") }}'

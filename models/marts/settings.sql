@@ -1,7 +1,7 @@
 {{ config(materialized='incremental_batches', meta={'strategy': 'whole', 'publish': true}) }}
 
 select
-    {{ text_literal(setting('reporting_timezone')) }} as reporting_timezone,
-    cast({{ setting('window_minutes') }} as bigint) as window_minutes,
-    {{ text_literal(run_metrics()) }} as run_metrics_sql,
-    {{ text_literal(tool_metrics()) }} as tool_metrics_sql
+    {{ am_text_literal(am_setting('reporting_timezone')) }} as reporting_timezone,
+    cast({{ am_setting('window_minutes') }} as bigint) as window_minutes,
+    {{ am_text_literal(am_run_metrics()) }} as run_metrics_sql,
+    {{ am_text_literal(am_tool_metrics()) }} as tool_metrics_sql

@@ -5,7 +5,7 @@ models:
       access: public
       contract: {enforced: true}
     data_tests:
-      - unique_key: {arguments: {columns: [reporting_timezone]}}
+      - am_unique_key: {arguments: {columns: [reporting_timezone]}}
     columns:
       - name: reporting_timezone
         data_type: string

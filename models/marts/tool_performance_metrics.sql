@@ -8,10 +8,10 @@ with metrics as (
         window_start,
         tenant_id,
         tool_name,
-        {{ tool_metrics() }}
+        {{ am_tool_metrics() }}
     from {{ ref('agent_tool_calls') }}
-    where {{ is_touched(['window_start'], ref('int_windows')) }}
+    where {{ am_is_touched(['window_start'], ref('int_windows')) }}
     group by window_start, tenant_id, tool_name
 )
 
-{{ with_window_state('metrics') }}
+{{ am_with_window_state('metrics') }}

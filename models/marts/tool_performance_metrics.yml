@@ -5,8 +5,8 @@ models:
       access: public
       contract: {enforced: true}
     data_tests:
-      - unique_key: {arguments: {columns: [window_start, tenant_id, tool_name]}}
-      - same_total:
+      - am_unique_key: {arguments: {columns: [window_start, tenant_id, tool_name]}}
+      - am_same_total:
           name: tool_performance_metrics_count_every_call
           arguments:
             total: sum(total_calls)
@@ -14,16 +14,16 @@ models:
     columns:
       - name: window_start
         data_type: timestamp
-        description: '{{ doc("window_start") }}'
+        description: '{{ doc("am_window_start") }}'
       - name: window_end
         data_type: timestamp
-        description: '{{ doc("window_end") }}'
+        description: '{{ doc("am_window_end") }}'
       - name: tenant_id
         data_type: string
-        description: '{{ doc("tenant_id") }}'
+        description: '{{ doc("am_tenant_id") }}'
       - name: tool_name
         data_type: string
-        description: '{{ doc("tool_name") }}'
+        description: '{{ doc("am_tool_name") }}'
       - name: total_calls
         data_type: bigint
         description: The number of tool calls.
@@ -32,25 +32,25 @@ models:
         description: Tool calls that failed.
       - name: success_rate
         data_type: double
-        description: '{{ doc("success_rate") }}'
+        description: '{{ doc("am_success_rate") }}'
       - name: error_rate
         data_type: double
-        description: '{{ doc("error_rate") }}'
+        description: '{{ doc("am_error_rate") }}'
       - name: avg_latency_ms
         data_type: double
-        description: '{{ doc("avg_latency_ms") }}'
+        description: '{{ doc("am_avg_latency_ms") }}'
       - name: p50_latency_ms
         data_type: double
-        description: '{{ doc("p50_latency_ms") }}'
+        description: '{{ doc("am_p50_latency_ms") }}'
       - name: p95_latency_ms
         data_type: double
-        description: '{{ doc("p95_latency_ms") }}'
+        description: '{{ doc("am_p95_latency_ms") }}'
       - name: p99_latency_ms
         data_type: double
-        description: '{{ doc("p99_latency_ms") }}'
+        description: '{{ doc("am_p99_latency_ms") }}'
       - name: allocated_cost_usd
         data_type: decimal(38, 12)
-        description: '{{ doc("allocated_cost_usd") }}'
+        description: '{{ doc("am_allocated_cost_usd") }}'
       - name: is_closed
         data_type: boolean
-        description: '{{ doc("is_closed") }}'
+        description: '{{ doc("am_is_closed") }}'

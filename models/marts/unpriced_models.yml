@@ -5,11 +5,11 @@ models:
       access: public
       contract: {enforced: true}
     data_tests:
-      - unique_key: {arguments: {columns: [model]}}
+      - am_unique_key: {arguments: {columns: [model]}}
     columns:
       - name: model
         data_type: string
-        description: '{{ doc("model") }}'
+        description: '{{ doc("am_model") }}'
       - name: first_seen
         data_type: timestamp
         description: The time of the model's first unpriced run, in UTC.
@@ -18,10 +18,10 @@ models:
         description: The time of its last one, in UTC.
       - name: unpriced_traces
         data_type: bigint
-        description: '{{ doc("unpriced_traces") }}'
+        description: '{{ doc("am_unpriced_traces") }}'
       - name: total_tokens
         data_type: bigint
-        description: '{{ doc("total_tokens") }}'
+        description: '{{ doc("am_total_tokens") }}'
       - name: unpriced_reason
         data_type: string
-        description: '{{ doc("unpriced_reason") }}'
+        description: '{{ doc("am_unpriced_reason") }}'

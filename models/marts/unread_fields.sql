@@ -1,16 +1,16 @@
 {{ config(materialized='incremental_batches', meta={'strategy': 'append', 'publish': true}) }}
 
-{% set columns = 'batch_id, loaded_at, model, reported_cost_usd, ' ~ token_columns() | join(', ') %}
+{% set columns = 'batch_id, loaded_at, model, reported_cost_usd, ' ~ am_token_columns() | join(', ') %}
 
 with suspects as (
     select
         'otlp' as source,
         nullif(scope, '') as scope,
         {{ columns }},
-        kind = 'model' or {{ finds('cast(suspect_keys as string)', '(?i)tokens') }} as is_call,
+        kind = 'model' or {{ am_finds('cast(suspect_keys as string)', '(?i)tokens') }} as is_call,
         false as is_success,
-        {{ unnest_each('suspect_keys') }} as key
-    from ({{ new_rows(ref('stg_otlp_spans')) }})
+        {{ am_unnest_each('suspect_keys') }} as key
+    from ({{ am_new_rows(ref('stg_otlp_spans')) }})
     union all
     select
         source,
@@ -18,8 +18,8 @@ with suspects as (
         {{ columns }},
         true as is_call,
         is_success,
-        {{ unnest_each('suspect_keys') }} as key
-    from ({{ new_rows(ref('stg_records')) }})
+        {{ am_unnest_each('suspect_keys') }} as key
+    from ({{ am_new_rows(ref('stg_records')) }})
     where reject_reason is null and suspect_keys is not null
 ),
 
@@ -28,20 +28,20 @@ unread as (
     select * from suspects
     where
         case
-            when {{ finds('key', '(?i)max|limit|budget|estimate|auth|saved|(^|[._])(time|ms|seconds)([._]|$)|per.?second') }}
+            when {{ am_finds('key', '(?i)max|limit|budget|estimate|auth|saved|(^|[._])(time|ms|seconds)([._]|$)|per.?second') }}
                 then false
-            when {{ finds('key', '(?i)err|exception') }} then is_success and key <> 'error'
-            when {{ is_model_key('key') }}
-                then model is null and (is_call or {{ finds('key', '(?i)(^|[._])(llm|ai|genai)[._]') }})
-            when {{ finds('key', '(?i)cost') }}
-                then reported_cost_usd is null and (is_call or {{ finds('key', '(?i)llm|ai[._]|usage|usd') }})
-            when not {{ finds('key', '(?i)tokens|token.?(count|usage)|usage$|usage[._](in|out|prompt|compl)') }}
+            when {{ am_finds('key', '(?i)err|exception') }} then is_success and not {{ am_is_mapped('key') }}
+            when {{ am_is_model_key('key') }}
+                then model is null and (is_call or {{ am_finds('key', '(?i)(^|[._])(llm|ai|genai)[._]') }})
+            when {{ am_finds('key', '(?i)cost') }}
+                then reported_cost_usd is null and (is_call or {{ am_finds('key', '(?i)llm|ai[._]|usage|usd') }})
+            when not {{ am_finds('key', '(?i)tokens|token.?(count|usage)|usage$|usage[._](in|out|prompt|compl)') }}
                 then false
-            when {{ finds('key', '(?i)cache.*(write|creat)') }} then cache_write_tokens is null
-            when {{ finds('key', '(?i)cache') }} then cache_read_tokens is null
-            when {{ finds('key', '(?i)reason|think|thought') }} then reasoning_tokens is null
-            when {{ finds('key', '(?i)output|completion') }} then output_tokens is null
-            when {{ finds('key', '(?i)input|prompt') }} then input_tokens is null
+            when {{ am_finds('key', '(?i)cache.*(write|creat)') }} then cache_write_tokens is null
+            when {{ am_finds('key', '(?i)cache') }} then cache_read_tokens is null
+            when {{ am_finds('key', '(?i)reason|think|thought') }} then reasoning_tokens is null
+            when {{ am_finds('key', '(?i)output|completion') }} then output_tokens is null
+            when {{ am_finds('key', '(?i)input|prompt') }} then input_tokens is null
             else coalesce(input_tokens, output_tokens) is null
         end
 )
@@ -68,8 +68,8 @@ select
     count(*) as records,
     loaded_at,
     batch_id
-from ({{ new_rows(ref('stg_records')) }})
+from ({{ am_new_rows(ref('stg_records')) }})
 where
     not is_success and error_message is null and reject_reason is null and not is_filtered
-    and not {{ status_in('status', 'success_statuses') }} and not {{ is_known_failure('status') }}
+    and not {{ am_status_in('status', 'success_statuses') }} and not {{ am_is_known_failure('status') }}
 group by all

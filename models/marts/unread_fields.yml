@@ -7,11 +7,11 @@ models:
       access: public
       contract: {enforced: true}
     data_tests:
-      - unique_key: {arguments: {columns: [batch_id, source, scope, name, value]}}
+      - am_unique_key: {arguments: {columns: [batch_id, source, scope, name, value]}}
     columns:
       - name: source
         data_type: string
-        description: '{{ doc("source") }}'
+        description: '{{ doc("am_source") }}'
       - name: scope
         data_type: string
         description: The instrumentation that made the spans.
@@ -26,7 +26,7 @@ models:
         description: How many spans or records have it. Records' keys are counted in a sample.
       - name: loaded_at
         data_type: timestamp
-        description: '{{ doc("loaded_at") }}'
+        description: '{{ doc("am_loaded_at") }}'
       - name: batch_id
         data_type: bigint
-        description: '{{ doc("batch_id") }}'
+        description: '{{ doc("am_batch_id") }}'

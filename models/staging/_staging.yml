@@ -14,4 +14,4 @@ models:
   - name: stg_otlp_spans
     description: One row for each span of the otlp stream, and one for each record that has none. It holds no prompts.
     data_tests:
-      - unique_key: {arguments: {columns: [record_id, span_place]}}
+      - am_unique_key: {arguments: {columns: [record_id, span_place]}}

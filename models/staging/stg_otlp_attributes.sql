@@ -1,28 +1,28 @@
 {{ config(materialized='ephemeral') }}
 
 {% set of_record = 'batch_id, record_id, loaded_at, file, line' %}
-{% set of_resource = ['service', 'session', 'status'] + span_labels() %}
-{% set of_span = span_conventions() | map(attribute='field') | unique | reject('in', ['service', 'unused']) | list %}
+{% set of_resource = ['service', 'session', 'status'] + am_span_labels() %}
+{% set of_span = am_span_conventions() | map(attribute='field') | unique | reject('in', ['service', 'unused']) | list %}
 
 with records as (
-    {{ new_records(source('raw', 'otlp')) }}
+    {{ am_new_records(source('raw', 'otlp')) }}
 ),
 
 conventions as (
-    {{ indexed_conventions(ref('stg_span_conventions')) }}
+    {{ am_indexed_conventions(ref('stg_span_conventions')) }}
 ),
 
 parsed as (
     select
         *,
-        {{ json_parse('payload', otlp_shape()) }} as doc
+        {{ am_json_parse('payload', am_otlp_shape()) }} as doc
     from records
 ),
 
 exports as (
     select
         *,
-        {{ resources_of('doc') }} as resource_list
+        {{ am_resources_of('doc') }} as resource_list
     from parsed
 ),
 
@@ -31,16 +31,16 @@ resources as (
     select
         {{ of_record }},
         case
-            {{ reject_malformed('otlp', 'not ' ~ has_spans('resource_list'), 'resourceSpans has no spans') }}
+            {{ am_reject_malformed('otlp', 'not ' ~ am_has_spans('resource_list'), 'resourceSpans has no spans') }}
         end as record_problem,
-        {{ unnest_numbered(or_one_null('resource_list'), 'resource', 'resource_index') }}
+        {{ am_unnest_numbered(am_or_one_null('resource_list'), 'resource', 'resource_index') }}
     from exports
 ),
 
 described as (
     select
         resources.*,
-        {{ findings(known_attributes(attribute_texts('resource.resource.attributes')), "''", "''") }} as found
+        {{ am_findings(am_known_attributes(am_attribute_texts('resource.resource.attributes')), "''", "''") }} as found
     from resources
     cross join conventions
 ),
@@ -50,8 +50,8 @@ scopes as (
         {{ of_record }},
         record_problem,
         resource_index,
-        {{ best_findings('found', of_resource) }} as origin,
-        {{ unnest_numbered(or_one_null(scopes_of('resource')), 'scoped', 'scope_index') }}
+        {{ am_best_findings('found', of_resource) }} as origin,
+        {{ am_unnest_numbered(am_or_one_null(am_scopes_of('resource')), 'scoped', 'scope_index') }}
     from described
 ),
 
@@ -61,10 +61,10 @@ spans as (
         record_problem,
         (cast(resource_index as bigint) * 100000 + scope_index) * 10000000 as scope_place,
         origin as resource,
-        {{ scope_name('scoped') }} as scope,
-        {{ unnest_numbered(or_one_null('scoped.spans'), 'span', 'span_index') }}
+        {{ am_scope_name('scoped') }} as scope,
+        {{ am_unnest_numbered(am_or_one_null('scoped.spans'), 'span', 'span_index') }}
     from scopes
-    where {{ list_size('scoped.spans') }} > 0 or (record_problem is not null and resource_index + scope_index = 2)
+    where {{ am_list_size('scoped.spans') }} > 0 or (record_problem is not null and resource_index + scope_index = 2)
 ),
 
 listed as (
@@ -73,9 +73,9 @@ listed as (
         lower(coalesce(span.name, '')) as lower_name,
         lower(scope) as lower_scope,
         concat(
-            {{ list_of([struct_of({'key': "'(name)'", 'text': 'span.name'})]) }},
-            {{ attribute_texts('span.attributes') }},
-            flatten({{ each(or_empty('span.events'), 'event', attribute_texts('event.attributes')) }})
+            {{ am_list_of([am_struct_of({'key': "'(name)'", 'text': 'span.name'})]) }},
+            {{ am_attribute_texts('span.attributes') }},
+            flatten({{ am_each(am_or_empty('span.events'), 'event', am_attribute_texts('event.attributes')) }})
         ) as attributes
     from spans
 ),
@@ -83,7 +83,7 @@ listed as (
 searched as (
     select
         *,
-        {{ findings(known_attributes('attributes'), 'lower_name', 'lower_scope') }} as found
+        {{ am_findings(am_known_attributes('attributes'), 'lower_name', 'lower_scope') }} as found
     from listed
     cross join conventions
 ),
@@ -91,7 +91,7 @@ searched as (
 named as (
     select
         *,
-        {{ best_findings('found', of_span) }} as doc
+        {{ am_best_findings('found', of_span) }} as doc
     from searched
 )
 
@@ -103,5 +103,5 @@ select
     resource,
     span,
     doc,
-    {{ suspect_keys('attributes', 'doc') }} as suspect_keys
+    {{ am_suspect_keys('attributes', 'doc') }} as suspect_keys
 from named

@@ -1,28 +1,28 @@
 {{ config(materialized='incremental_batches', meta={'strategy': 'append', 'lookup_keys': ['trace_key']}) }}
 
 {% set parts = ['audio_input_tokens', 'cache_write_5m_tokens', 'cache_write_1h_tokens'] %}
-{% set counts = token_columns() + ['total_tokens'] + parts %}
+{% set counts = am_token_columns() + ['total_tokens'] + parts %}
 
 with typed as (
     select
         *,
-        {{ to_hex_id('span.traceId') }} as trace_id,
-        {{ to_hex_id('span.spanId') }} as span_id,
-        {{ to_hex_id('span.parentSpanId') }} as parent_span_id,
-        {{ to_time('span.startTimeUnixNano') }} as started_at,
-        {{ to_time('span.endTimeUnixNano') }} as given_end,
+        {{ am_to_hex_id('span.traceId') }} as trace_id,
+        {{ am_to_hex_id('span.spanId') }} as span_id,
+        {{ am_to_hex_id('span.parentSpanId') }} as parent_span_id,
+        {{ am_to_time('span.startTimeUnixNano') }} as started_at,
+        {{ am_to_time('span.endTimeUnixNano') }} as given_end,
         {% for count in counts %}
-            {{ to_count('doc.' ~ count) }} as read_{{ count }},
+            {{ am_to_count('doc.' ~ count) }} as read_{{ count }},
         {% endfor %}
-        {{ to_dollars(
+        {{ am_to_dollars(
             'coalesce(doc.cost, cast(try_cast(doc.input_cost as double) + try_cast(doc.output_cost as double) as string))'
         ) }} as read_cost,
-        coalesce({{ to_text('resource.service') }}, 'unknown_service') as service,
-        lower({{ to_text('doc.response_model') }}) as response_model,
-        lower(coalesce({{ to_text('doc.response_model') }}, {{ to_text('doc.model') }})) as model,
-        lower({{ to_text('doc.provider') }}) as given_provider,
-        {{ to_text('doc.call_id') }} as call_id,
-        {{ to_text('doc.agent') }} as given_agent,
+        coalesce({{ am_to_text('resource.service') }}, 'unknown_service') as service,
+        lower({{ am_to_text('doc.response_model') }}) as response_model,
+        lower(coalesce({{ am_to_text('doc.response_model') }}, {{ am_to_text('doc.model') }})) as model,
+        lower({{ am_to_text('doc.provider') }}) as given_provider,
+        {{ am_to_text('doc.call_id') }} as call_id,
+        {{ am_to_text('doc.agent') }} as given_agent,
         case
             when doc.kind <> 'other' then doc.kind
             when doc.kind is null and doc.agent is not null and coalesce(span.parentSpanId, '') = '' then 'agent'
@@ -32,7 +32,7 @@ with typed as (
         end as kind,
         coalesce(upper(span.status.code) in ('2', 'ERROR', 'STATUS_CODE_ERROR'), false)
         or doc.failed is not null as has_error,
-        coalesce({{ to_text('span.status.message') }}, doc.error_message) as given_message
+        coalesce({{ am_to_text('span.status.message') }}, doc.error_message) as given_message
     from {{ ref('stg_otlp_attributes') }}
 ),
 
@@ -43,23 +43,23 @@ checked as (
             when record_problem is not null then record_problem
             when trace_id is null then 'traceId is missing'
             when span_id is null then 'spanId is missing'
-            when {{ is_out_of_range('started_at') }} then 'startTimeUnixNano is not {{ expected("time") }}'
+            when {{ am_is_out_of_range('started_at') }} then 'startTimeUnixNano is not {{ am_expected("time") }}'
             -- Protobuf writes 0 for a time that is not set.
-            {{ reject_unreadable('endTimeUnixNano', 'given_end', 'time', "nullif(span.endTimeUnixNano, '0')") }}
+            {{ am_reject_unreadable('endTimeUnixNano', 'given_end', 'time', "nullif(span.endTimeUnixNano, '0')") }}
         end as span_problem,
         case
             {% for count in counts %}
-                {{ reject_unreadable(count, 'read_' ~ count, 'count') }}
+                {{ am_reject_unreadable(count, 'read_' ~ count, 'count') }}
             {% endfor %}
-            {{ reject_unreadable('cost', 'read_cost', 'dollars') }}
+            {{ am_reject_unreadable('cost', 'read_cost', 'dollars') }}
         end as usage_problem,
-        case when kind <> 'model' then {{ bare_name('coalesce(doc.title, trim(span.name))') }} end as bare_title,
+        case when kind <> 'model' then {{ am_bare_name('coalesce(doc.title, trim(span.name))') }} end as bare_title,
         case
             when has_error
                 then coalesce(
-                    {{ type_name('doc.error_type') }},
-                    {{ type_name('doc.exception') }},
-                    {{ exception_in('given_message') }}
+                    {{ am_type_name('doc.error_type') }},
+                    {{ am_type_name('doc.exception') }},
+                    {{ am_exception_in('given_message') }}
                 )
         end as error_name
     from typed
@@ -69,10 +69,10 @@ titled as (
     select
         *,
         case
-            when doc.title is null then {{ unless_prose('bare_title', words=3) }}
-            else {{ unless_prose('bare_title', words=5) }}
+            when doc.title is null then {{ am_unless_prose('bare_title', words=3) }}
+            else {{ am_unless_prose('bare_title', words=5) }}
         end as title,
-        {{ unless_generic('given_agent') }} as agent
+        {{ am_unless_generic('given_agent') }} as agent
     from checked
 ),
 
@@ -97,20 +97,20 @@ reported as (
         end as given_cache_write_tokens,
         coalesce(
             doc.input_omits_cache = 'yes',
-            {{ setting('cache_tokens_are_additional') | lower }} and not {{ is_known_scope('scope') }}
+            {{ am_setting('cache_tokens_are_additional') | lower }} and not {{ am_is_known_scope('scope') }}
         ) as input_omits_cache,
         doc.output_omits_reasoning is not null as output_omits_reasoning,
-        has_error and not {{ is_control_flow('error_name') }} as is_error,
+        has_error and not {{ am_is_control_flow('error_name') }} as is_error,
         case
-            when kind = 'tool' then coalesce({{ to_text('doc.tool') }}, title, 'unknown')
+            when kind = 'tool' then coalesce({{ am_to_text('doc.tool') }}, title, 'unknown')
             when kind = 'agent' and agent is not null then agent
             -- The conventions put the name in the span's, but some emitters put the model there.
             when kind = 'agent' and (span.name not like 'invoke_agent %' or lower(title) = lower(doc.model))
                 then coalesce(
-                    {{ unless_generic(to_text('doc.agent_id')) }},
-                    case when span.name not like 'invoke_agent %' then {{ unless_generic('title') }} end
+                    {{ am_unless_generic(am_to_text('doc.agent_id')) }},
+                    case when span.name not like 'invoke_agent %' then {{ am_unless_generic('title') }} end
                 )
-            else {{ unless_generic('title') }}
+            else {{ am_unless_generic('title') }}
         end as name
     from titled
 )
@@ -123,8 +123,8 @@ select
     file,
     line,
     coalesce(span_problem, usage_problem) as reject_reason,
-    case when span_problem is null then {{ lookup_key('trace_id') }} end as trace_key,
-    {{ stable_number("trace_id || '/' || span_id") }} as node,
+    case when span_problem is null then {{ am_lookup_key('trace_id') }} end as trace_key,
+    {{ am_stable_number("trace_id || '/' || span_id") }} as node,
     trace_id,
     span_id,
     parent_span_id,
@@ -139,21 +139,21 @@ select
     is_error,
     doc.fails_silently is not null as fails_silently,
     case
-        when is_error then {{ error_type('error_name', "concat_ws(' ', 'code ' || doc.http_status, given_message)") }}
+        when is_error then {{ am_error_type('error_name', "concat_ws(' ', 'code ' || doc.http_status, given_message)") }}
     end as error_type,
     case when is_error then coalesce(given_message, doc.error_type) end as error_message,
-    {% for label in span_labels() %}
-        case when ascii(doc.{{ label }}) not in (91, 123) then {{ to_text('doc.' ~ label) }} end as {{ label }},
-        {{ to_text('resource.' ~ label) }} as resource_{{ label }},
+    {% for label in am_span_labels() %}
+        {{ am_to_label('doc.' ~ label) }} as {{ label }},
+        {{ am_to_text('resource.' ~ label) }} as resource_{{ label }},
     {% endfor %}
-    {{ to_text('coalesce(doc.session, doc.thread, resource.session)') }} as session_id,
-    upper({{ to_text('coalesce(doc.status, resource.status)') }}) as status,
+    {{ am_to_text('coalesce(doc.session, doc.thread, resource.session)') }} as session_id,
+    upper({{ am_to_text('coalesce(doc.status, resource.status)') }}) as status,
     model,
     response_model,
-    {{ unless_framework('given_provider') }} as reported_provider,
-    {{ token_columns() | join(', ') }},
+    {{ am_unless_framework('given_provider') }} as reported_provider,
+    {{ am_token_columns() | join(', ') }},
     case when usage_problem is null then read_cost end as reported_cost_usd,
     call_id,
-    {{ twin_keys() }},
+    {{ am_twin_keys() }},
     suspect_keys
-from ({{ whole_usage('reported') }})
+from ({{ am_whole_usage('reported') }})

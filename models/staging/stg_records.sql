@@ -4,36 +4,36 @@
 ) }}
 
 with texts as (
-    {{ field_texts('agent_runs', source('raw', 'agent_runs')) }}
+    {{ am_field_texts('agent_runs', source('raw', 'agent_runs')) }}
     union all
-    {{ field_texts('agent_traces', source('raw', 'agent_traces')) }}
+    {{ am_field_texts('agent_traces', source('raw', 'agent_traces')) }}
 ),
 
 -- Each field as given_<name>, of the kind that it is declared to be.
 typed as (
     select
         *,
-        {{ field_values() }}
+        {{ am_field_values() }}
     from texts
 ),
 
-whole as (
-    {{ whole_usage('typed') }}
-),
-
-renamed as (
+checked as (
     select
-        *,
-        coalesce(shape_problem, {{ unreadable_field() }}) as reject_reason,
+        source,
+        batch_id,
+        record_id,
+        loaded_at,
+        file,
+        line,
+        {{ am_listed(am_value_columns()) }}
+        input_omits_cache,
+        output_omits_reasoning,
+        coalesce(shape_problem, {{ am_unreadable_field() }}) as reject_reason,
         coalesce(given_tenant_id, 'default') as tenant_id,
         upper(given_status) as status,
         coalesce(given_error_message, given_error) as error_message,
-        coalesce(
-            given_latency_ms,
-            given_latency_seconds,
-            case when given_end_ts >= given_ts then {{ millis_between('given_ts', 'given_end_ts') }} end
-        ) as latency_ms
-    from whole
+        {{ am_sampled_keys() }} as suspect_keys
+    from typed
 ),
 
 judged as (
@@ -41,13 +41,13 @@ judged as (
         *,
         case source
             when 'agent_traces' then status not in ('COMPLETED', 'FAILED')
-            else {{ status_in('status', 'filtered_statuses') }}
-        end or {{ is_pruned('given_ts') }} as is_filtered,
+            else {{ am_status_in('status', 'filtered_statuses') }}
+        end or {{ am_is_pruned('given_ts') }} as is_filtered,
         error_message is null and coalesce(given_success, true) and case source
             when 'agent_traces' then status = 'COMPLETED'
-            else status is null or {{ status_in('status', 'success_statuses') }}
+            else status is null or {{ am_status_in('status', 'success_statuses') }}
         end as is_success
-    from renamed
+    from ({{ am_whole_usage('checked') }})
 )
 
 select
@@ -70,15 +70,15 @@ select
     status,
     is_success,
     error_message,
-    case when not is_success then {{ record_error_type() }} end as error_type,
-    latency_ms,
-    {{ listed(token_columns()) }}
+    case when not is_success then {{ am_record_error_type() }} end as error_type,
+    {{ am_record_latency() }} as latency_ms,
+    {{ am_listed(am_token_columns()) }}
     given_cost_usd as reported_cost_usd,
     coalesce(given_cache_hit, false) as is_cache_hit,
-    {{ to_tool_calls('given_tool_calls') }} as tool_calls,
-    {% for label in label_columns() %}
+    given_tool_calls as tool_calls,
+    {% for label in am_label_columns() %}
         given_{{ label }} as {{ label }},
     {% endfor %}
-    {{ record_keys() }},
-    {{ sampled_keys() }} as suspect_keys
+    {{ am_record_keys() }},
+    suspect_keys
 from judged

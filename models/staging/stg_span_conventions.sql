@@ -3,14 +3,14 @@
 select *
 from (
     values
-    {% for row in span_conventions() %}
+    {% for row in am_span_conventions() %}
         (
             {{ loop.index }}
             {% for value in [
-                row.emitter, row.field, row.key, row.get('path') and json_path(row.path), row.get('path') and row.path[-1],
+                row.emitter, row.field, row.key, row.get('path') and am_json_path(row.path), row.get('path') and row.path[-1],
                 row.get('pattern'), row.get('is'), row.get('span'), row.get('scope'), row.get('gives')
             ] %}
-                , {{ 'null' if value is none else text_literal(value) }}
+                , {{ 'null' if value is none else am_text_literal(value) }}
             {% endfor %}
         ){{ ',' if not loop.last }}
     {% endfor %}

@@ -8,6 +8,7 @@ import socket
 import time
 import urllib.request
 
+import duckdb
 import pytest
 
 from support import PRICE_HEADER, SOAK, dbt_succeeded, numbered, run, steady_feed, wait_for
@@ -59,7 +60,10 @@ def test_status_metrics_logs_cron_and_a_second_daemon(site, tmp_path):
     with direct.open(f"http://127.0.0.1:{port}/metrics") as response:
         metrics = response.read().decode()
     assert 'agentmart_records{outcome="kept"} 4.0' in metrics
-    assert 'agentmart_alert{agent_id="a",metric="error_rate",rule="Any failure",tenant_id=""} 1.0' in metrics
+    assert (
+        'agentmart_alert{agent_id="a",environment="",metric="error_rate",rule="Any failure",tenant_id=""} 1.0'
+        in metrics
+    )
     assert "alert Any failure: error_rate is 1, over 0, for a of all tenants" in site.cli("status").stdout
 
 
@@ -88,12 +92,32 @@ def test_check_fails_while_a_growing_file_waits_and_after_a_failed_load(site, mo
 
 def test_prompts_are_only_in_the_owners_folder(site):
     site.watch()
-    site.drop(run(input_tokens=0, prompt="a private prompt"))
+    site.drop(run(input_tokens=0, prompt="a private prompt", error="a private prompt"))
     wait_for(site.numbers)
-    files = [path for path in site.home.data.rglob("*.*") if path.is_file() and not path.is_symlink()]
-    (folder,) = {path.parent for path in files if path.name.startswith("warehouse")}
-    assert folder.stat().st_mode & 0o077 == 0
-    assert any(path.suffix == ".wal" for path in folder.iterdir())
+    files = [path for path in site.root.rglob("*") if path.is_file() and not path.is_symlink()]
+    holders = {path.parent for path in files if b"a private prompt" in path.read_bytes()}
+    assert holders == {site.runs, site.home.data / "private"}
+    assert (site.home.data / "private").stat().st_mode & 0o077 == 0
+    # A compressed file could hide it from that search.
+    for path in site.home.published.glob("gen/*.duckdb"):
+        with duckdb.connect(path, read_only=True) as con:
+            tables = [con.execute(f"from {name}").fetchall() for (name,) in con.execute("show tables").fetchall()]
+        assert "a private prompt" not in repr(tables)
+
+
+def test_a_users_model_follows_the_daemon_and_is_withheld_when_it_fails(site):
+    (site.root / "models/mine.sql").write_text(
+        "{{ config(materialized='table', meta={'publish': true}) }} "
+        "select sum(if(input_tokens = 13, error('unlucky'), input_tokens)) as n from {{ ref('agent_runs') }}"
+    )
+    site.drop(run(input_tokens=1))
+    site.watch()
+    wait_for(lambda: "mine" in site.column("show tables") and site.value("from mine") == 1)
+    site.drop(run(input_tokens=2))
+    wait_for(lambda: site.value("from mine") == 3)
+    site.drop(run(input_tokens=13))
+    wait_for(lambda: "mine is withheld" in " ".join(site.status()["attention"]))
+    assert (site.value("from mine"), site.numbers()) == (3, [1, 2, 13])
 
 
 def test_a_broken_seed_is_named_and_its_repair_reprices(site):

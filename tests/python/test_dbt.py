@@ -1,12 +1,17 @@
 """A home as a dbt project: plain builds, the user's own models, and builds that go wrong."""
 
 import json
+import re
 import shutil
 import subprocess
 import time
 from decimal import Decimal
 
+import duckdb
+
 from agentmart.home import Home
+from agentmart.pipeline import open_pipeline
+from spans import chat, export, span
 from support import BIN, NO_TESTS, PRICE_HEADER, REPO, Site, dbt_succeeded, run
 
 PRICED = run(model="claude-sonnet", input_tokens=1000)
@@ -22,7 +27,15 @@ def test_a_fresh_checkout_builds_and_follows_its_conventions(tmp_path):
     assert dbt_succeeded(checkout.dbt("build"))
     assert checkout.value("select count(*) from agent_runs") == 0
 
-    nodes = json.loads((tmp_path / "target/manifest.json").read_text())["nodes"]
+    manifest = json.loads((tmp_path / "target/manifest.json").read_text())
+    names = [
+        part["name"]
+        for kind in ("macros", "docs")
+        for part in manifest[kind].values()
+        if part["package_name"] == "agentmart"
+    ]
+    assert [name for name in names if not re.match(r"(\w+__|test_)?am_|materialization_", name)] == ["finish_build"]
+    nodes = manifest["nodes"]
     keyed = {n.get("attached_node") for n in nodes.values() if "unique" in n.get("test_metadata", {}).get("name", "")}
     for id_, model in ((id_, node) for id_, node in nodes.items() if node["resource_type"] == "model"):
         meta = model["config"]["meta"]
@@ -96,10 +109,87 @@ def test_empty_partial_failed_and_killed_builds_leave_the_last_good_data(site):
         killed.kill()
     assert site.everything() == good
 
-    site.load(PRICED)
+    (problem,) = site.load(PRICED).problems
+    assert problem.startswith("the test no_runs failed")
     assert site.rows("select total_cost_usd, minute(window_end) from agent_performance_metrics") == [
         (Decimal("0.006"), 5)
     ]
+    assert site.cli("status", "--check").exit_code == 1
+    (site.root / "tests/no_runs.sql").write_text("from {{ ref('agent_runs') }} where false")
+    assert dbt_succeeded(site.dbt("test", "--select", "no_runs"))
+    assert site.cli("status", "--check").exit_code == 0
+
+
+def test_the_test_of_outcomes_fails_for_each_count_that_is_wrong(site):
+    site.drop(run(), "oops")
+    site.load(export(span(1, None, chat(1))), stream="otlp")
+    assert dbt_succeeded(site.dbt("test", "--select", "every_record_has_one_outcome"))
+    (compiled,) = (site.root / "target/compiled").rglob("every_record_has_one_outcome.sql")
+    with duckdb.connect(site.home.warehouse) as con:
+        for damage, source in {
+            "delete from int_priced_runs where source = 'otlp'": "otlp",
+            "delete from int_priced_runs where source = 'agent_runs'": "agent_runs",
+            "delete from rejected_records": "agent_runs",
+            "delete from record_counts where source = 'otlp'": "otlp",
+            "insert into stored.otlp select * replace (99 as record_id) from raw.otlp": "otlp",
+        }.items():
+            assert con.execute(f"begin; {damage}; {compiled.read_text()}").fetchall() == [(source,)], damage
+            con.rollback()
+
+
+def test_a_home_is_a_good_dbt_citizen(site, monkeypatch):
+    (site.root / "macros").mkdir()
+    names = ("percentile", "each", "keep", "update", "setting", "duckdb__percentile", "test_unique_key")
+    (site.root / "macros/mine.sql").write_text("".join(f"{{% macro {name}() %}}1{{% endmacro %}}" for name in names))
+    (site.root / "models/mine.md").write_text("{% docs run_id %}Mine.{% enddocs %}")
+    site.drop(run(latency_ms=5))
+    monkeypatch.setenv("AGENTMART_HOME", str(site.root))
+    assert site.load().problems == []
+    assert dbt_succeeded(site.dbt("run", "--threads", "4", "--full-refresh"))
+    assert site.value("select p50_latency_ms from agent_performance_metrics") == 5
+    fresh = site.dbt("source", "freshness")
+    assert dbt_succeeded(fresh)
+    assert (fresh.stdout.count("PASS freshness"), fresh.stdout.count("WARN")) == (3, 0)
+
+    monkeypatch.delenv("AGENTMART_HOME")
+    with open_pipeline(site.home) as pipeline:
+        assert not pipeline.needs_build()
+    subprocess.run(["git", "init", "--quiet"], cwd=site.root, check=True)
+    added = subprocess.run(["git", "add", "--all", "--dry-run"], cwd=site.root, capture_output=True, text=True).stdout
+    assert {line.split("'")[1].partition("/")[0] for line in added.splitlines()} == {
+        *(".gitignore", "dbt_project.yml", "profiles.yml", "macros", "models", "seeds")
+    }
+
+
+def test_another_dbt_project_reads_the_marts_as_documented(site, tmp_path):
+    site.load(PRICED)
+    profile, source = re.findall(r"```yaml\n([^`]*)```", (REPO / "docs/dbt.md").read_text())
+    (tmp_path / "models").mkdir()
+    (tmp_path / "profiles.yml").write_text(profile.replace("/srv/agentmart", str(site.root)))
+    (tmp_path / "models/sources.yml").write_text(source)
+    (tmp_path / "dbt_project.yml").write_text(
+        "{name: finance, profile: finance, flags: {send_anonymous_usage_stats: false}}"
+    )
+    (tmp_path / "models/spend.sql").write_text(
+        "{{ config(materialized='table') }} select total_cost_usd from {{ source('agentmart', 'daily_costs') }}"
+    )
+    assert dbt_succeeded(site.dbt("run", cwd=tmp_path))
+    with duckdb.connect(tmp_path / "finance.duckdb") as con:
+        assert con.execute("from spend").fetchall() == [(Decimal("0.003"),)]
+
+
+def test_a_mistake_in_a_models_meta_is_named(site):
+    meta = "{'strategy': 'upsert', 'kee': ['x'], 'triggers': ['int_prices']}"
+    (site.root / "models/mine.sql").write_text(
+        f"{{{{ config(materialized='incremental_batches', meta={meta}) }}}} select 1"
+    )
+    printed = site.dbt("run", "--select", "mine").stdout
+    for problem in (
+        "there is no key kee",
+        "strategy must be one of append, replace, whole, view",
+        "must ref int_prices",
+    ):
+        assert problem in printed
 
 
 def test_vars_reach_history_and_a_wrong_one_is_named(site):

@@ -16,6 +16,8 @@ CASES = {
         [run(event_id="e"), run(event_id="e", latency_ms=1), run(event_id="e", latency_ms=1)],
         (1, 0, 2),
     ),
+    "a fuller copy": ([run(event_id="e", output_tokens=n) for n in (1, 9, 5, 9)], (1, 3, 0)),
+    "two streams, two tenants": ([run(trace_id="t", tenant_id="x"), event(trace_id="t")], (2, 0, 0)),
     "another tenant or status": (
         [run(event_id="e"), run(event_id="e", tenant_id="x"), run(event_id="e", status="X")],
         (3, 0, 0),
@@ -64,3 +66,13 @@ def test_the_first_copy_stands_and_the_conflict_shows(site):
         ("01.jsonl", 2, True),
         ("02.jsonl", 1, True),
     ]
+
+
+@pytest.mark.usefixtures("tiny_key_files")
+def test_a_fuller_copy_takes_the_place_of_the_first_in_every_mart(site):
+    site.load(run(event_id="e", ts="2026-10-08 11:00:00", session_id="draft", output_tokens=1, tool_calls=["x"]))
+    site.load(run(event_id="other", agent="b", output_tokens=2))
+    site.load(run(event_id="e", output_tokens=500))
+    assert site.rows("select day(cost_date), output_tokens from daily_costs order by 2") == [(9, 2), (9, 500)]
+    assert site.rows("from agent_tool_calls") == site.rows("from agent_sessions") == []
+    assert site.value("select sum(total_tokens) from agent_performance_metrics") == 502

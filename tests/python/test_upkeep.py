@@ -22,7 +22,7 @@ def test_prune_cuts_at_local_midnight_gives_space_back_and_stays_pruned(site):
         run(ts="2026-10-09 03:59:59", input_tokens=1, event_id="e", trace_id="t"),
         run(ts="2026-10-09 04:00:00", input_tokens=2),
         # Neither copy may start to count when the record that stands has gone.
-        run(ts="2026-10-09 05:00:00", input_tokens=3, event_id="e"),
+        run(ts="2026-10-09 05:00:00", input_tokens=1, event_id="e"),
     )
     site.load(event(trace_id="t", tokens_input=4), stream="agent_traces")
     before = size_of(site.home.data)
@@ -39,9 +39,9 @@ def test_prune_cuts_at_local_midnight_gives_space_back_and_stays_pruned(site):
 
 
 def test_forget_undoes_a_file_and_lets_its_duplicates_stand(site):
-    mistake = site.drop(run(event_id="e", input_tokens=1), run(input_tokens=2), "oops")
+    mistake = site.drop(run(event_id="e", input_tokens=4), run(input_tokens=2), "oops")
     site.load(run(event_id="e", input_tokens=3))
-    assert site.numbers() == [1, 2]
+    assert site.numbers() == [2, 4]
     assert "Forgot 3 records" in site.cli("forget", mistake).stdout
     site.load()
     assert site.numbers() == [3]
@@ -49,7 +49,7 @@ def test_forget_undoes_a_file_and_lets_its_duplicates_stand(site):
     assert "Nothing was loaded" in site.cli("forget", mistake).stderr
     os.utime(mistake)
     site.load()
-    assert site.numbers() == [2, 3]
+    assert site.numbers() == [2, 4]
 
 
 def test_a_backup_beside_the_daemon_restores(site, tmp_path):

@@ -115,7 +115,7 @@ REJECTED = [
     (run(latency_ms=-0.2), "latency_ms is not"),
     *((run(cost_usd=bad), "cost_usd is not") for bad in (-0.01, "$1", 1e20, float("nan"))),
     *((run(tool_calls=bad), "tool_calls is not an array") for bad in ("x", {"name": "x"}, 3, "[]")),
-    *((run(tool_calls=["x", bad]), "tool_calls has an entry with no name") for bad in (None, {"ms": 1}, "", 3, ["y"])),
+    *((run(tool_calls=["x", bad]), "tool_calls has an entry with no name") for bad in (None, {"ms": 1}, "", ["y"])),
     (run(tool_calls=[{"name": {"a": 1}}]), "tool_calls has a name that is not text"),
     (run(tool_calls=[{"name": "x", "ms": "slow"}]), "tool_calls has an ms"),
     *((event(**{field: None}), f"{field} is missing") for field in ("tenant_id", "agent_id", "action")),

@@ -65,8 +65,23 @@ def assert_same_marts(site):
 
 def test_the_sample_and_a_messy_feed_in_increments(site, cluster):
     sample.deliver(site.home)
-    site.seed("alert_rules", "metric,threshold,agent_id", "error_rate,0.3,*", "daily_budget,0.05")
-    site.set_vars(reporting_timezone="America/New_York")
+    site.seed(
+        "alert_rules", "metric,threshold,agent_id,team", "error_rate,0.3,*", "daily_budget,0.05", "daily_budget,0,,*"
+    )
+    fields = {"ts": "when.at", "team": ["owner.team", "steps[0].team"], "latency_seconds": "elapsed"}
+    site.set_vars(reporting_timezone="America/New_York", fields=fields, dimensions=["environment", "user_id", "team"])
+    own = {
+        "when": {"at": "2026-10-09 11:00:00"},
+        "agent": "own",
+        "model": "claude-haiku",
+        "elapsed": 1.5,
+        "env": "prod",
+    }
+    site.drop(
+        own | {"owner": {"team": "blue"}, "usage": {"input_tokens": 9, "cache_read_input_tokens": 4}, "status": 200},
+        own | {"steps": [{"team": "red"}], "error": {"code": 429}, "tool_calls": [{"function": {"name": "f"}}, "g"]},
+        own | {"owner.team": "green", "tokens_out": 3, "status": "paused", "metadata": {"user_id": 7}},
+    )
     rng, records = random.Random(3), []
     spans, _ = random_traces(rng)
     spans = rng.sample(spans * 2, 2 * len(spans))

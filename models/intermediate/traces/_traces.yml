@@ -2,11 +2,11 @@ models:
   - name: int_spans
     description: One row for each span, without resent copies, with its place in its trace and what it inherits.
     data_tests:
-      - unique_key: {arguments: {columns: [trace_id, span_id]}}
+      - am_unique_key: {arguments: {columns: [trace_id, span_id]}}
   - name: int_trace_calls
     description: One row for each model or tool call of a trace. Nested spans of one call are merged.
     data_tests:
-      - unique_key: {arguments: {columns: [node, kind]}}
+      - am_unique_key: {arguments: {columns: [node, kind]}}
   - name: int_twins
     description: One row for each new call that may have twins, with the most that they say and whether it gives way.
   - name: int_counted_calls

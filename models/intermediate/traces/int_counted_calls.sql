@@ -15,12 +15,12 @@ with merged as (
         coalesce(calls.error_type, twins.error_type) as error_type,
         coalesce(calls.error_type, twins.error_type) is not null as failed_unbilled,
         coalesce(calls.response_model, twins.response_model, calls.model, twins.model) as model,
-        {% for column in token_columns() + ['reported_cost_usd'] %}
+        {% for column in am_token_columns() + ['reported_cost_usd'] %}
             greatest(calls.{{ column }}, twins.{{ column }}) as {{ column }},
         {% endfor %}
         coalesce(calls.reported_provider, twins.reported_provider) as reported_provider
-    from ({{ new_rows(ref('int_trace_calls')) }}) as calls
+    from ({{ am_new_rows(ref('int_trace_calls')) }}) as calls
     left join {{ ref('int_twins') }} as twins on calls.node = twins.node and calls.kind = twins.kind
 )
 
-select * from ({{ priced('merged', 'is_one_call') }})
+select * from ({{ am_priced('merged', 'is_one_call') }})

@@ -2,11 +2,11 @@
 
 with spans as (
     select * from {{ ref('int_spans') }}
-    where batch_id > {{ done_batch() }} and run_id is not null
+    where batch_id > {{ am_done_batch() }} and run_id is not null
 ),
 
 with_calls as (
-    select distinct run_id from ({{ new_rows(ref('int_trace_calls')) }})
+    select distinct run_id from ({{ am_new_rows(ref('int_trace_calls')) }})
 ),
 
 holding as (
@@ -14,7 +14,7 @@ holding as (
         spans.*,
         nullif(parents.run_id, spans.run_id) as holder_above,
         with_calls.run_id is not null as has_calls
-    from (select * from spans where run_id = {{ run_id_of('node') }}) as spans
+    from (select * from spans where run_id = {{ am_run_id_of('node') }}) as spans
     left join spans as parents on spans.parent = parents.node
     left join with_calls on spans.run_id = with_calls.run_id
 ),
@@ -58,7 +58,7 @@ nodes as (  -- noqa: ST03
 
 -- The linter cannot parse DuckDB's `using key`.
 climbed as (
-    {{ inherited('nodes', nearest=['parent_run_id', 'wrapper_name', 'failed_wrapper']) }}  -- noqa: PRS
+    {{ am_inherited('nodes', nearest=['parent_run_id', 'wrapper_name', 'failed_wrapper']) }}  -- noqa: PRS
 ),
 
 explained as (
@@ -85,8 +85,8 @@ select
     case when not judged.is_loose then judged.name end as name,
     nullif(climbed.wrapper_name, '') as wrapper_name,
     judged.service,
-    {{ listed(span_labels(), 'judged.') }}
-    {{ listed(span_labels(), 'judged.resource_') }}
+    {{ am_listed(am_span_labels(), 'judged.') }}
+    {{ am_listed(am_span_labels(), 'judged.resource_') }}
     judged.session_id,
     judged.status,
     judged.started_at,

@@ -6,21 +6,21 @@
     }
 ) }}
 
-{% set passed_down = ['model', 'session_id', 'status', 'agent'] + span_labels() %}
+{% set passed_down = ['model', 'session_id', 'status', 'agent'] + am_span_labels() %}
 {% set nearest = ['agent_node', 'root_node', 'fence', 'usage_above', 'total_above', 'tool_above'] + passed_down %}
 
 with arrivals as (
     select
         *,
         row_number() over (partition by node order by reject_reason is not null, record_id, span_place) as arrival
-    from {{ searchable(ref('stg_otlp_spans')) }}
-    where {{ is_touched(['trace_key'], ref('int_affected_traces')) }}
+    from {{ am_searchable(ref('stg_otlp_spans')) }}
+    where {{ am_is_touched(['trace_key'], ref('int_affected_traces')) }}
 ),
 
 spans as (
     select
         *,
-        {{ has_tokens() }} or coalesce(reported_cost_usd > 0, false) as has_usage
+        {{ am_has_tokens() }} or coalesce(reported_cost_usd > 0, false) as has_usage
     from arrivals
     where arrival = 1
 ),
@@ -91,7 +91,7 @@ nodes as (  -- noqa: ST03
 
 -- The linter cannot parse DuckDB's `using key`.
 climbed as (
-    {{ inherited('nodes', nearest, ['frame_node', 'outer_session_id'], within={'nest': 'fence'}) }}  -- noqa: PRS
+    {{ am_inherited('nodes', nearest, ['frame_node', 'outer_session_id'], within={'nest': 'fence'}) }}  -- noqa: PRS
 ),
 
 placed as (
@@ -136,17 +136,18 @@ loose as (
 )
 
 select
-    {{ last_batch() }} as batch_id,
+    {{ am_last_batch() }} as batch_id,
     placed.batch_id as loaded_batch,
     placed.record_id,
     placed.span_place,
     placed.loaded_at,
+    placed.reject_reason is not null as is_rejected,
     placed.trace_key,
     placed.trace_id,
     placed.span_id,
     placed.node,
     placed.parent,
-    {{ run_id_of('coalesce(placed.holder, loose.first_node)') }} as run_id,
+    {{ am_run_id_of('coalesce(placed.holder, loose.first_node)') }} as run_id,
     placed.holder is null as is_loose,
     placed.has_agent,
     placed.is_invocation,
@@ -165,7 +166,7 @@ select
     placed.is_error,
     placed.error_type,
     placed.error_message,
-    {% for label in span_labels() %}
+    {% for label in am_span_labels() %}
         placed.nearest_{{ label }} as {{ label }},
         placed.resource_{{ label }},
     {% endfor %}
@@ -175,7 +176,7 @@ select
     placed.response_model,
     placed.reported_provider,
     placed.has_usage,
-    {{ listed(token_columns(), 'placed.') }}
+    {{ am_listed(am_token_columns(), 'placed.') }}
     placed.reported_cost_usd,
     placed.call_id,
     placed.twin_period,

@@ -8,12 +8,12 @@
 
 -- depends_on: {{ ref('int_affected_traces') }}
 with spans as (
-    {{ new_rows(ref('int_spans')) }}
+    {{ am_new_rows(ref('int_spans')) }}
 ),
 
 -- Usage counts at the deepest spans that carry it.
 repeated_beneath as (
-    select distinct {{ unnest_each(list_of(['usage_above', 'total_above'])) }} as node from spans
+    select distinct {{ am_unnest_each(am_list_of(['usage_above', 'total_above'])) }} as node from spans
     where has_usage and coalesce(usage_above, total_above) is not null
 ),
 
@@ -107,7 +107,7 @@ echoed as (
         min(case when node = nest or kind = 'tool' then error_type end) as error_type,
         min(error_type) as any_error_type,
         min(id_key) as id_key,
-        {{ fullest_values() }}
+        {{ am_fullest_values() }}
     from echoes
     group by call_node
 ),
@@ -164,7 +164,7 @@ select
         else coalesce(covered.model, spans.response_model, echoed.response_model, spans.model, echoed.model)
     end as model,
     coalesce(covered.reported_provider, spans.reported_provider, echoed.reported_provider) as reported_provider,
-    {% for column in token_columns() %}
+    {% for column in am_token_columns() %}
         greatest(spans.{{ column }}, echoed.{{ column }}) as {{ column }},
     {% endfor %}
     coalesce(greatest(spans.reported_cost_usd, echoed.reported_cost_usd), total_costs.cost) as reported_cost_usd,

@@ -8,7 +8,7 @@
 
 -- depends_on: {{ ref('int_affected_traces') }}
 {% set of_call = ['event_ts', 'span_id', 'ms', 'error_type'] %}
-{% set of_model = token_columns() + [
+{% set of_model = am_token_columns() + [
     'model', 'provider', 'priced_as', 'cost_usd', 'cache_savings_usd', 'unpriced_reason'
 ] %}
 
@@ -24,7 +24,7 @@ with calls as (
         coalesce(ended_at, event_ts) as last_seen_at,
         span_id,
         name,
-        {{ millis_between('event_ts', 'ended_at') }} as ms,
+        {{ am_millis_between('event_ts', 'ended_at') }} as ms,
         error_type,
         {{ of_model | join(', ') | replace(' provider', ' coalesce(provider, reported_provider) as provider') }}
     from {{ ref('int_counted_calls') }}
@@ -33,11 +33,11 @@ with calls as (
 gathered as (
     select
         run_id,
-        {{ collect(struct_from(of_call + ['name']), "kind = 'tool' and stands") }} as tools,
+        {{ am_collect(am_struct_from(of_call + ['name']), "kind = 'tool' and stands") }} as tools,
         bool_or(stands) as has_standing_call,
         bool_and(case when kind = 'model' then is_restated end) as is_restated,
         max(ended_at) as ended_at,
-        max({{ struct_from(['is_model_call', 'last_seen_at', 'span_id', 'error_type']) }}) as last_call
+        max({{ am_struct_from(['is_model_call', 'last_seen_at', 'span_id', 'error_type']) }}) as last_call
     from calls
     group by run_id
 ),
@@ -45,13 +45,13 @@ gathered as (
 usage as (
     select
         run_id,
-        {{ collect(struct_from(of_call + of_model), 'true') }} as model_calls,
+        {{ am_collect(am_struct_from(of_call + of_model), 'true') }} as model_calls,
         -- A run is listed under the model of its largest call.
-        max({{ struct_of({
+        max({{ am_struct_of({
             'is_named': 'model is not null', 'size': 'coalesce(input_tokens, 0) + coalesce(output_tokens, 0)',
             'model': 'model', 'provider': 'provider', 'priced_as': 'priced_as'
         }) }}) as largest,
-        {{ call_totals() }}
+        {{ am_call_totals() }}
     from calls
     where kind = 'model' and stands
     group by run_id
@@ -63,14 +63,14 @@ beneath as (
         run_id,
         min(loaded_at) as loaded_at,
         min(named_agent) as agent,
-        {% for label in span_labels() %}
+        {% for label in am_span_labels() %}
             min({{ label }}) as {{ label }},
             min(resource_{{ label }}) as resource_{{ label }},
         {% endfor %}
         min(session_id) as session_id,
         min(status) as status,
-        max_by(error_message, case when is_error then {{ struct_from(['ended_at', 'node']) }} end) as error_message
-    from ({{ new_rows(ref('int_spans')) }})
+        max_by(error_message, case when is_error then {{ am_struct_from(['ended_at', 'node']) }} end) as error_message
+    from ({{ am_new_rows(ref('int_spans')) }})
     group by run_id
 ),
 
@@ -85,7 +85,7 @@ runs as (
         beneath.loaded_at,
         holders.started_at as event_ts,
         coalesce(holders.name, beneath.agent, holders.wrapper_name, holders.service) as agent_id,
-        {% for label in span_labels() %}
+        {% for label in am_span_labels() %}
             coalesce(
                 holders.{{ label }}, beneath.{{ label }}, holders.resource_{{ label }}, beneath.resource_{{ label }}
             ) as {{ label }},
@@ -114,11 +114,11 @@ costed as (
         runs.*,
         usage.model_calls,
         usage.largest,
-        {{ listed(token_columns(), 'usage.') }}
+        {{ am_listed(am_token_columns(), 'usage.') }}
         usage.cache_savings_usd,
         case
             when usage.run_id is not null then usage.cost_usd
-            when runs.has_model_calls or (runs.error_type is not null and not runs.has_calls) then {{ no_dollars() }}
+            when runs.has_model_calls or (runs.error_type is not null and not runs.has_calls) then {{ am_no_dollars() }}
         end as cost_usd,
         usage.unpriced_reason
     from runs
@@ -126,7 +126,7 @@ costed as (
 )
 
 select
-    {{ last_batch() }} as batch_id,
+    {{ am_last_batch() }} as batch_id,
     'otlp' as source,
     trace_key,
     trace_id,
@@ -135,32 +135,32 @@ select
     record_id,
     loaded_at,
     event_ts,
-    {{ window_start('event_ts') }} as window_start,
-    {{ reporting_date('event_ts') }} as event_date,
-    {{ 'coalesce(own_agent, agent_id) as' if 'own_agent' in span_labels() }} agent_id,
+    {{ am_window_start('event_ts') }} as window_start,
+    {{ am_reporting_date('event_ts') }} as event_date,
+    {{ 'coalesce(own_agent, agent_id) as' if 'own_agent' in am_span_labels() }} agent_id,
     coalesce(tenant_id, 'default') as tenant_id,
-    {{ listed(label_columns()) }}
+    {{ am_listed(am_label_columns()) }}
     session_id,
     cast(null as string) as event_id,
     status,
     error_type is null as is_success,
     error_type,
     case when error_type is not null then error_message end as error_message,
-    {{ millis_between('event_ts', 'ended_at') }} as latency_ms,
-    {{ each(or_empty('tools'), 'tool', struct_of({
+    {{ am_millis_between('event_ts', 'ended_at') }} as latency_ms,
+    {{ am_each(am_or_empty('tools'), 'tool', am_struct_of({
         'name': 'tool.name', 'ms': 'tool.ms', 'error_type': 'tool.error_type'
     })) }} as tool_calls,
     model_calls,
     largest.model,
     largest.provider,
     largest.priced_as,
-    {{ token_columns() | join(', ') }},
+    {{ am_token_columns() | join(', ') }},
     cost_usd,
     cache_savings_usd,
     coalesce(unpriced_reason, case when cost_usd is null then 'no_usage' end) as unpriced_reason,
     case
         when is_twin then 'duplicate'
-        when {{ status_in('status', 'filtered_statuses') }} or {{ is_pruned('event_ts') }} then 'filtered'
+        when {{ am_status_in('status', 'filtered_statuses') }} or {{ am_is_pruned('event_ts') }} then 'filtered'
         else 'kept'
     end as outcome
 from costed

@@ -1,7 +1,7 @@
 {{ config(materialized='ephemeral') }}
 
 {% set slot = 10000000 %}
-{% set values = token_columns() + ['reported_cost_usd', 'response_model', 'model', 'reported_provider', 'error_type'] %}
+{% set values = am_token_columns() + ['reported_cost_usd', 'response_model', 'model', 'reported_provider', 'error_type'] %}
 
 with calls as (
     select
@@ -9,31 +9,31 @@ with calls as (
         id_key,
         look_key,
         started_at
-    from ({{ new_rows(ref('int_trace_calls')) }})
+    from ({{ am_new_rows(ref('int_trace_calls')) }})
 ),
 
 -- Of twins, the one with the lowest rank stands: that of a run with an agent, then of the run with more tools.
 suspects as (
     select
         *,
-        {{ micros_of('started_at') }} as start_micros,
-        {{ micros_of('ended_at') }} as end_micros,
+        {{ am_micros_of('started_at') }} as start_micros,
+        {{ am_micros_of('ended_at') }} as end_micros,
         row_number() over (
             order by not has_agent, is_loose, -run_tool_count, run_started_at, run_id, started_at, node
         ) as rank
     from {{ ref('int_trace_calls') }}
     where
-        {{ is_about_then('calls') }}
-        and node in (select node from ({{ twin_suspects('calls', ref('int_trace_calls')) }}))
+        {{ am_is_about_then('calls') }}
+        and node in (select node from ({{ am_twin_suspects('calls', ref('int_trace_calls')) }}))
 ),
 
 -- A call is listed under each ten seconds that it lasts, so that the join stays small.
 slotted as (
     select
         *,
-        {{ unnest_each(list_between(
-            whole_quotient('start_micros', slot),
-            whole_quotient('least(end_micros, start_micros + ' ~ twin_micros() ~ ')', slot)
+        {{ am_unnest_each(am_list_between(
+            am_whole_quotient('start_micros', slot),
+            am_whole_quotient('least(end_micros, start_micros + ' ~ am_twin_micros() ~ ')', slot)
         )) }} as slot
     from suspects
     where end_micros is not null
@@ -51,10 +51,10 @@ lookalikes as (
         first_value(outers.node) over nearest_first as nearest_node
     from suspects as inners
     inner join slotted as outers
-        on inners.look_key = outers.look_key and {{ whole_quotient('inners.start_micros', slot) }} = outers.slot
+        on inners.look_key = outers.look_key and {{ am_whole_quotient('inners.start_micros', slot) }} = outers.slot
     where
         inners.start_micros >= outers.start_micros and inners.end_micros <= outers.end_micros
-        and inners.start_micros - outers.start_micros <= {{ twin_micros() }}
+        and inners.start_micros - outers.start_micros <= {{ am_twin_micros() }}
         and (
             inners.end_micros - inners.start_micros < outers.end_micros - outers.start_micros
             or inners.scope > outers.scope or (inners.scope = outers.scope and inners.node > outers.node)
@@ -96,14 +96,14 @@ by_id as (
         count(*) over same_id as sharers,
         min(rank) over same_id as rank,
         min_by(outer_scope, rank) over same_id as outer_scope,
-        {{ fullest_values('over same_id') }},
+        {{ am_fullest_values('over same_id') }},
         max(error_type) over same_id as error_type
     from suspects
     where id_key is not null
     window
         same_id as (
             partition by id_key
-            order by start_micros range between {{ twin_micros() }} preceding and {{ twin_micros() }} following
+            order by start_micros range between {{ am_twin_micros() }} preceding and {{ am_twin_micros() }} following
         )
 ),
 
@@ -133,7 +133,7 @@ gathered as (
         node,
         min(rank) as best_rank,
         min_by(outer_scope, rank) as best_scope,
-        {{ fullest_values() }},
+        {{ am_fullest_values() }},
         max(error_type) as error_type
     from reports
     group by node

@@ -1,5 +1,5 @@
 {# The model's `total` equals `expected`, an aggregate over agent_runs. #}
-{% test same_total(model, total, expected) %}
+{% test am_same_total(model, total, expected) %}
     with totals as (
         select
             (select coalesce({{ total }}, 0) from {{ model }}) as total,
