@@ -48,7 +48,7 @@
     so this takes a file's first 20 lines, and then one in 499.
 #}
 {% macro am_sampled_keys() -%}
-    {%- set key = am_text_literal('[{,] ?"([\\w.]+)" ?: ?(?:[1-9t]|0\\.0*[1-9]|"[^"]|\\{ ?")') -%}
+    {%- set key = am_text_literal('([\\w.]+)" ?: ?(?:[1-9t]|0\\.0*[1-9]|"[^"]|\\{ ?")') -%}
     case
         when line <= 20 or line % 499 = 0 then {{ am_keep(
             'regexp_extract_all(payload, ' ~ key ~ ', 1)', 'k', am_finds('k', '(?i)token|usage|cost|error|exception|^err$')

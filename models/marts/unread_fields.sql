@@ -40,8 +40,8 @@ unread as (
             when {{ am_finds('key', '(?i)cache.*(write|creat)') }} then cache_write_tokens is null
             when {{ am_finds('key', '(?i)cache') }} then cache_read_tokens is null
             when {{ am_finds('key', '(?i)reason|think|thought') }} then reasoning_tokens is null
-            when {{ am_finds('key', '(?i)output|completion') }} then output_tokens is null
-            when {{ am_finds('key', '(?i)input|prompt') }} then input_tokens is null
+            when {{ am_finds('key', '(?i)output|completion|[._]out$') }} then output_tokens is null
+            when {{ am_finds('key', '(?i)input|prompt|[._]in$') }} then input_tokens is null
             else coalesce(input_tokens, output_tokens) is null
         end
 )

@@ -10,7 +10,8 @@ from agentmart.home import Home
 from agentmart.storage import warehouse
 from agentmart.storage.sql import OFFLINE, Connection, literal
 
-_SESSION = "set TimeZone = 'UTC'; set enable_progress_bar = false"
+# DuckDB would otherwise take a Python variable for a table that is missing.
+_SESSION = "set TimeZone = 'UTC'; set enable_progress_bar = false; set python_enable_replacements = false"
 
 
 def connect(home: Home) -> Connection:
