@@ -67,6 +67,17 @@
 {% endmacro %}
 
 
+{% macro am_convention_values(row) -%}
+    {%- set path = row.get('path') -%}
+    {%- for value in [
+        row.emitter, row.field, row.key, path and am_json_path(path), path and path[-1],
+        row.get('pattern'), row.get('is'), row.get('span'), row.get('scope'), row.get('gives'),
+    ] -%}
+        {{ 'null' if value is none else am_text_literal(value) }}{{ ', ' if not loop.last }}
+    {%- endfor -%}
+{%- endmacro %}
+
+
 {# A query for one row: each key that has conventions, and the list of them for each. #}
 {% macro am_indexed_conventions(conventions) -%}
     {%- set columns = ['rank', 'field', 'path', 'leaf', 'pattern', 'value_like', 'span_like', 'scope_like', 'gives'] -%}

@@ -4,10 +4,10 @@
 
 with rules as (
     select
+        rule,
         {% for name in am_dimensions() %}
             {{ adapter.quote(name | lower) if name | lower in seeded else 'cast(null as string)' }} as dim_{{ name }},
         {% endfor %}
-        rule,
         metric,
         threshold,
         tenant_id,

@@ -15,7 +15,9 @@ with changed as (
         select trace_key from {{ am_searchable(ref('stg_records')) }}
         where
             source = '{{ stream }}'
-            and trace_key in (select trace_key from ({{ am_new_rows(ref('stg_records')) }}) where source <> '{{ stream }}')
+            and trace_key in (
+                select trace_key from ({{ am_new_rows(ref('stg_records')) }}) where source <> '{{ stream }}'
+            )
     {% endfor %}
 )
 

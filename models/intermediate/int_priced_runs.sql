@@ -17,7 +17,9 @@ with records as (
     {{ am_new_rows(ref('stg_records')) }}
     union all
     select * from {{ am_searchable(ref('stg_records')) }}
-    where batch_id <= {{ am_done_batch() }} and record_id in (select run_id from ({{ am_new_rows(ref('int_changes')) }}))
+    where
+        batch_id <= {{ am_done_batch() }}
+        and record_id in (select run_id from ({{ am_new_rows(ref('int_changes')) }}))
 ),
 
 duplicates as (

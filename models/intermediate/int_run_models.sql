@@ -22,7 +22,7 @@ split as (
             case when shares.run_id is null then runs.{{ column }} else shares.{{ column }} end as {{ column }},
         {% endfor %}
         runs.{{ of_run | replace(', ', ', runs.') }}
-        {{ am_dimension_columns('runs.') }}
+    {{ am_dimension_columns('runs.') }}
     from {{ ref('agent_runs') }} as runs
     left join shares using (window_start, event_date, run_id)
 )

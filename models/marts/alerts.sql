@@ -34,5 +34,5 @@ select
     total_traces,
     current_until,
     rule_id
-    {{ am_named_dimensions() }}
+{{ am_named_dimensions() }}
 from breaches

@@ -39,5 +39,5 @@ select
     call.unpriced_reason,
     call.error_type,
     batch_id
-    {{ am_named_dimensions() }}
+{{ am_named_dimensions() }}
 from calls

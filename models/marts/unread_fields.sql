@@ -28,8 +28,8 @@ unread as (
     select * from suspects
     where
         case
-            when {{ am_finds('key', '(?i)max|limit|budget|estimate|auth|saved|(^|[._])(time|ms|seconds)([._]|$)|per.?second') }}
-                then false
+            when {{ am_finds('key', '(?i)max|limit|budget|estimate|auth|saved') }} then false
+            when {{ am_finds('key', '(?i)(^|[._])(time|ms|seconds)([._]|$)|per.?second') }} then false
             when {{ am_finds('key', '(?i)err|exception') }} then is_success and not {{ am_is_mapped('key') }}
             when {{ am_is_model_key('key') }}
                 then model is null and (is_call or {{ am_finds('key', '(?i)(^|[._])(llm|ai|genai)[._]') }})

@@ -25,7 +25,7 @@ with typed as (
         {{ am_to_text('doc.agent') }} as given_agent,
         case
             when doc.kind <> 'other' then doc.kind
-            when doc.kind is null and doc.agent is not null and coalesce(span.parentSpanId, '') = '' then 'agent'
+            when doc.kind is null and doc.agent is not null and {{ am_to_text('span.parentSpanId') }} is null then 'agent'
             when coalesce(doc.input_tokens, doc.output_tokens, doc.cost) is not null then 'model'
             when doc.kind = 'other' then 'step'
             when doc.model is not null and doc.provider is not null then 'model'
@@ -139,7 +139,8 @@ select
     is_error,
     doc.fails_silently is not null as fails_silently,
     case
-        when is_error then {{ am_error_type('error_name', "concat_ws(' ', 'code ' || doc.http_status, given_message)") }}
+        when is_error
+            then {{ am_error_type('error_name', "concat_ws(' ', 'code ' || doc.http_status, given_message)") }}
     end as error_type,
     case when is_error then coalesce(given_message, doc.error_type) end as error_message,
     {% for label in am_span_labels() %}

@@ -1,3 +1,3 @@
-{{ config(materialized='ephemeral') }}
+{{ config(materialized='incremental_batches', meta={'strategy': 'view'}) }}
 
 select cutoff from {{ source('raw', 'retention') }}

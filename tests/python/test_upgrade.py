@@ -60,6 +60,12 @@ def test_a_released_home_opens_whole(tmp_path, release):
     assert figures() == before
 
     (site.runs / "growing.log").write_bytes(numbered(1, 5))
-    assert site.load(priced).records == {"loaded": 2, "kept": 1, "filtered": 0, "duplicates": 1, "rejected": 0}
+    assert site.load(priced | {"note": "sent again"}).records == {
+        "loaded": 2,
+        "kept": 1,
+        "filtered": 0,
+        "duplicates": 1,
+        "rejected": 0,
+    }
     assert dbt_succeeded(site.dbt("build"))
     assert site.value("from mine") == before["mine"][0][0] + 1

@@ -19,6 +19,11 @@ holding as (
     left join with_calls on spans.run_id = with_calls.run_id
 ),
 
+wrapped as (
+    select holder_above from holding
+    where holder_above is not null
+),
+
 -- Where a span is missing, an agent cannot be seen to wrap another, except in time.
 outermost as (
     select
@@ -36,7 +41,7 @@ judged as (
         holding.*,
         holding.has_calls or (
             holding.is_invocation and (holding.name is not null or holding.is_error)
-            and holding.run_id not in (select holder_above from holding as others where holder_above is not null)
+            and holding.run_id not in (select holder_above from wrapped)
             and not coalesce(holding.started_at < outermost.started_at and outermost.ended_at < holding.ended_at, false)
         ) as is_run
     from holding

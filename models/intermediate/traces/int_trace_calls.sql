@@ -112,13 +112,18 @@ echoed as (
     group by call_node
 ),
 
+costed_totals as (
+    select * from spans
+    where reported_cost_usd > 0
+),
+
 -- The cost on an agent or a chain is that of its one call, if their counts agree.
 total_costs as (
     select
         min(calls.node) as node,
         min(totals.reported_cost_usd) as cost
     from spans as calls
-    inner join (select * from spans where reported_cost_usd > 0) as totals on calls.total_above = totals.node
+    inner join costed_totals as totals on calls.total_above = totals.node
     where calls.node in (select node from with_usage)
     group by totals.node, totals.input_tokens
     having count(*) = 1 and coalesce(totals.input_tokens = min(calls.input_tokens), true)

@@ -1,7 +1,9 @@
 {{ config(materialized='ephemeral') }}
 
 {% set slot = 10000000 %}
-{% set values = am_token_columns() + ['reported_cost_usd', 'response_model', 'model', 'reported_provider', 'error_type'] %}
+{% set values = am_token_columns() + [
+    'reported_cost_usd', 'response_model', 'model', 'reported_provider', 'error_type'
+] %}
 
 with calls as (
     select
