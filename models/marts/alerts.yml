@@ -5,7 +5,7 @@ models:
       access: public
       contract: {enforced: true}
     data_tests:
-      - am_unique_key: {arguments: {columns: [rule_id, period_start, tenant_id, agent_id]}}
+      - am_unique_key: {arguments: {columns: [rule_id, period_start, tenant_id, agent_id], dimension_prefix: ''}}
     columns:
       - name: rule
         data_type: string

@@ -25,7 +25,8 @@ with typed as (
         {{ am_to_text('doc.agent') }} as given_agent,
         case
             when doc.kind <> 'other' then doc.kind
-            when doc.kind is null and doc.agent is not null and {{ am_to_text('span.parentSpanId') }} is null then 'agent'
+            when doc.kind is null and doc.agent is not null and {{ am_to_text('span.parentSpanId') }} is null
+                then 'agent'
             when coalesce(doc.input_tokens, doc.output_tokens, doc.cost) is not null then 'model'
             when doc.kind = 'other' then 'step'
             when doc.model is not null and doc.provider is not null then 'model'

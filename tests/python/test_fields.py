@@ -140,7 +140,11 @@ def test_fields_and_dimensions_reach_history_rejected_records_spans_and_alerts(s
     fields |= {"latency_seconds": "elapsed", "team": "owner.team", "Group": "steps[0].v"}
     site.set_vars(fields=fields, dimensions=["environment", "user_id", "team", "Group"])
     site.seed(
-        "alert_rules", "metric,threshold,team,environment", "daily_budget,0.001,*,staging", "daily_budget,0.001,blue,"
+        "alert_rules",
+        "metric,threshold,team,environment",
+        "daily_budget,0.001,*,staging",
+        "p95_latency,1,*,",
+        "daily_budget,0.001,blue,",
     )
     assert dbt_succeeded(site.dbt("build"))
     cost, dimensions = Decimal("0.003"), 'environment, user_id, team, "Group"'
@@ -155,7 +159,7 @@ def test_fields_and_dimensions_reach_history_rejected_records_spans_and_alerts(s
     assert site.rows(f"select agent_id, {dimensions}, cost_usd from model_calls") == expected[-1:]
     assert site.value("select latency_ms from agent_runs where agent_id = 'nested'") == 1250
     assert site.value("select reason from rejected_records").startswith("latency_seconds (elapsed) is not a number")
-    breaches = site.rows("select team, environment, observed from alerts order by all")
+    breaches = site.rows("select team, environment, observed from alerts where metric = 'daily_budget' order by all")
     assert breaches == [("blue", None, 0.003), ("blue", None, 1), ("red", "staging", 0.003)]
     assert "for all agents of all tenants with environment staging with team red" in site.cli("status").stdout
 
