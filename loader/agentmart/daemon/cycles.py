@@ -1,48 +1,74 @@
-"""How the daemon drives a pipeline: what a cycle does itself, and what it leaves to the worker."""
+"""How the daemon drives a pipeline: what a cycle does itself, and what it leaves to other threads."""
+
+from collections.abc import Callable
 
 from agentmart.daemon.worker import Worker
 from agentmart.pipeline import Pipeline
 from agentmart.publish.merging import Merger
-from agentmart.transform.plan import update_others
+from agentmart.storage.sql import Connection
+from agentmart.transform.plan import Plan, update_others
 
-# A cycle checkpoints seldom, so that the warehouse's row groups start large, and then does one merge in each table.
-_SETTINGS = "set checkpoint_threshold = '64MB'; set max_vacuum_tasks = 1"
+# Cycles are heavy from one of this many records, until one of fewer than this many.
+HEAVY_RECORDS, LIGHT_RECORDS = 10_000, 4_000
+
+# Heavy cycles write each row once: a commit over the threshold skips the log, and row groups are not merged. Light
+# ones checkpoint seldom, so that the warehouse's row groups start large, and then do one merge in each table.
+_HEAVY = "set checkpoint_threshold = '16MB'; set max_vacuum_tasks = 0"
+_LIGHT = "set checkpoint_threshold = '64MB'; set max_vacuum_tasks = 1"
 
 
 class Cycles:
     def __init__(self, pipeline: Pipeline) -> None:
         self.pipeline = pipeline
-        self.worker = Worker()
+        self.worker, self.publishing = Worker(), Worker()
         self._merger = Merger(pipeline.publisher.generations)
-        pipeline.before_close.append(self.worker.finish)
+        self._is_heavy = False
+        pipeline.before_close += [self.publishing.finish, self.worker.finish]
 
     def run(self, records: int) -> None:
         """Updates the core marts after `records` new ones, and publishes."""
-        self.pipeline.connection().execute(_SETTINGS)
+        self._is_heavy = records >= (LIGHT_RECORDS if self._is_heavy else HEAVY_RECORDS)
+        self.pipeline.connection().execute(_HEAVY if self._is_heavy else _LIGHT)
         self.pipeline.transform(core_only=True)
         self._merger.count(records)
-        # Just before a publish, a spare is most likely to be free.
-        if not self.worker.is_busy() and (merge := self._merger.next_job()):
-            self.worker.start(merge)
         self.publish()
 
     def publish(self) -> None:
-        if plan := self.pipeline.plan:
-            self.pipeline.publisher.publish(self.pipeline.connection(), plan.tables, is_light=True)
+        """After a heavy cycle, it runs beside the next one. After a light one that would only wait for a spare."""
+        if not (plan := self.pipeline.plan):
+            return
+        if self._is_heavy:
+            self._start(self.publishing, lambda con: self._publish_to_last_spare(con, plan))
+            return
+        self.publishing.wait()
+        # Just before a publish, a spare is most likely to be free.
+        if not self.worker.is_busy() and (merge := self._merger.next_job()):
+            self.worker.start(merge)
+        self.pipeline.publisher.publish(self.pipeline.connection(), plan.tables, is_light=True)
 
     def start_others(self) -> None:
         """Has the marts that are not core catch up. The first publish after that includes them."""
-        if not (plan := self.pipeline.plan):
-            return
-        cursor = self.pipeline.connection().cursor()
-
-        def update() -> None:
-            with cursor:
-                update_others(cursor.execute("set enable_progress_bar = false"), plan)
-
-        self.worker.start(update)
+        if plan := self.pipeline.plan:
+            self._start(self.worker, lambda con: update_others(con, plan))
 
     def update_all(self) -> None:
         """Returns once every model is up to date and published."""
         self.worker.wait()
+        self.publishing.wait()
         self.pipeline.update()
+
+    def _start(self, worker: Worker, job: Callable[[Connection], None]) -> None:
+        """Runs a job on a cursor of its own, once the worker is free."""
+        worker.wait()
+        cursor = self.pipeline.connection().cursor()
+
+        def run() -> None:
+            with cursor:
+                job(cursor.execute("set enable_progress_bar = false"))
+
+        worker.start(run)
+
+    def _publish_to_last_spare(self, con: Connection, plan: Plan) -> None:
+        # Each file in use must be given every row, so two are quicker than three.
+        self.pipeline.publisher.generations.await_grace()
+        self.pipeline.publisher.publish(con, plan.tables)

@@ -116,8 +116,9 @@ class Daemon:
             is_last = self._stopping
             is_drained = bool(self._options.interval or is_first) and not intake.has_work
             is_checking |= lagging.catch_up(at_once=is_last or is_drained)
-            if is_checking:
+            if not cycles.publishing.is_busy() and is_checking:
                 pipeline.publisher.generations.trim()
+            if is_checking:
                 self._report(pipeline.health())
                 next_check = time.monotonic() + CHECK_SECONDS
             if is_last or locks.is_wanted(self._home):

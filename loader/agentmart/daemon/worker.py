@@ -1,4 +1,4 @@
-"""The daemon's one thread for work that a cycle need not wait for."""
+"""A thread for work that a cycle need not wait for."""
 
 from collections.abc import Callable
 from concurrent import futures
