@@ -117,3 +117,10 @@
 {# An aggregate: the list of `value` over the rows where `condition` holds, sorted. #}
 {% macro am_collect(value, condition) %}{{ return(adapter.dispatch('am_collect')(value, condition)) }}{% endmacro %}
 {% macro duckdb__am_collect(value, condition) %}list_sort(list({{ value }}) filter (where {{ condition }})){% endmacro %}
+
+
+{#
+    `expression` for one value, which it knows as `name`. Inside `am_each`, DuckDB compiles every pattern again for each
+    2,048 rows, but those in here only if a row gets this far.
+#}
+{% macro am_let(value, name, expression) %}{{ am_list_element(am_each(am_list_of([value]), name, expression), 1) }}{% endmacro %}

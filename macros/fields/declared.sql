@@ -6,15 +6,15 @@
 {% macro am_record_streams() %}{{ return(['agent_runs', 'agent_traces']) }}{% endmacro %}
 
 
-{# Each field's declaration by its name, with the user's paths as `own`. Empty while dbt only parses. #}
+{# Each field's declaration by its name, with its `column` in staging and the user's paths as `own`. Empty while dbt only parses. #}
 {% macro am_fields() %}
     {%- if not execute %}{{ return({}) }}{% endif -%}
     {%- set mart, found = graph.nodes['model.agentmart.agent_runs'], {} -%}
     {%- for column in mart.columns.values() if 'field' in column.config.meta -%}
         {%- set field = column.config.meta.field -%}
-        {%- do found.update({field.get('name', column.name): dict(field)}) -%}
+        {%- do found.update({field.get('name', column.name): dict(field, column=field.get('name', column.name))}) -%}
     {%- endfor -%}
-    {%- for name, field in mart.config.meta.other_fields.items() %}{% do found.update({name: dict(field)}) %}{% endfor -%}
+    {%- for name, field in mart.config.meta.other_fields.items() %}{% do found.update({name: dict(field, column=name)}) %}{% endfor -%}
 
     {%- set taken = ['cost_date', 'span_id', 'is_error', 'rule', 'metric', 'threshold', 'min_runs'] + found | list -%}
     {%- for node in ['agent_runs', 'model_calls', 'daily_costs', 'alerts'] -%}
@@ -41,7 +41,7 @@
         {%- do found[name].update({'own': paths}) -%}
     {%- endfor -%}
     {#- One with no path is not read until the user gives it one. -#}
-    {%- for name in found | list if found[name] | list == ['kind'] %}{% do found.pop(name) %}{% endfor -%}
+    {%- for name in found | list if found[name] | list == ['kind', 'column'] %}{% do found.pop(name) %}{% endfor -%}
     {{ return(found) }}
 {% endmacro %}
 
@@ -57,7 +57,7 @@
 {# The columns of the fields that no rule reads, and that go unchanged to agent_runs: labels, and so dimensions. #}
 {% macro am_label_columns() %}
     {%- set columns = [] -%}
-    {%- for name, field in am_fields().items() if field.kind == 'label' %}{% do columns.append(field.get('column', name)) %}{% endfor -%}
+    {%- for field in am_fields().values() if field.kind == 'label' %}{% do columns.append(field.column) %}{% endfor -%}
     {{ return(columns) }}
 {% endmacro %}
 

@@ -6,16 +6,15 @@
         'text': am_to_text, 'label': am_to_label, 'code': am_to_text, 'count': am_to_count, 'millis': am_to_millis, 'seconds': am_seconds_to_millis,
         'dollars': am_to_dollars, 'time': am_to_time, 'flag': am_to_flag, 'error': am_to_error, 'tools': am_to_tool_calls,
     } -%}
-    {%- for name, field in am_fields().items() if field.kind != 'object' %}
-    {%- set name = field.get('column', name) %}
-    {{ readers[field.kind](name ~ '_text') }} as given_{{ name }}{{ ',' if not loop.last }}
+    {%- for field in am_fields().values() if field.kind != 'object' %}
+    {{ readers[field.kind](field.column ~ '_text') }} as given_{{ field.column }}{{ ',' if not loop.last }}
     {%- endfor %}
 {%- endmacro %}
 
 
 {% macro am_value_columns() %}
     {%- set columns = [] -%}
-    {%- for name, field in am_fields().items() if field.kind != 'object' %}{% do columns.append('given_' ~ field.get('column', name)) %}{% endfor -%}
+    {%- for field in am_fields().values() if field.kind != 'object' %}{% do columns.append('given_' ~ field.column) %}{% endfor -%}
     {{ return(columns) }}
 {% endmacro %}
 
@@ -26,7 +25,7 @@
 
 {% macro am_to_count(text) -%}
     case
-        when try_cast({{ text }} as double) between 0 and 1e10 and try_cast({{ text }} as double) % 1 = 0
+        when try_cast({{ text }} as double) between 0 and 1e10 and floor(try_cast({{ text }} as double)) = try_cast({{ text }} as double)
             then try_cast(try_cast({{ text }} as double) as bigint)
     end
 {%- endmacro %}
@@ -106,11 +105,11 @@
         end
     {%- endset -%}
     {%- set error -%}
-        case when t.doc.error is null then null when {{ am_to_error('t.doc.error') }} is not null then {{ am_error_type(am_exception_in('t.doc.error'), 't.doc.error') }} end
+        case when {{ am_to_error('e') }} is not null then {{ am_error_type(am_exception_in('e'), 'e') }} end
     {%- endset -%}
     {{ am_each(parsed, 't', am_struct_of({
         'name': name,
         'ms': 'coalesce(' ~ am_to_millis('t.doc.ms') ~ ", case when trim(t.doc.ms) <> '' then -1 end)",
-        'error_type': error,
+        'error_type': 'case when t.doc.error is not null then ' ~ am_let('t.doc.error', 'e', error) ~ ' end',
     })) }}
 {%- endmacro %}

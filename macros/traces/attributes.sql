@@ -11,7 +11,7 @@
         'graph_step': ['langgraph_checkpoint_ns', 'langgraph_node'],
     } -%}
     {%- for name, field in am_fields().items() if field.kind == 'label' -%}
-        {%- do keys.update({field.get('column', name): field.get('spans', [name])}) -%}
+        {%- do keys.update({field.column: field.get('spans', [name])}) -%}
     {%- endfor -%}
     {{ return(keys) }}
 {% endmacro %}
@@ -27,7 +27,7 @@
 {% macro am_own_conventions() %}
     {%- set rows = [] -%}
     {%- for name, field in am_fields().items() if 'span_field' in field or field.kind == 'label' -%}
-        {%- set row = {'emitter': 'the var fields', 'field': field.get('span_field') or field.get('column', name)} -%}
+        {%- set row = {'emitter': 'the var fields', 'field': field.get('span_field') or field.column} -%}
         {%- for path in field.get('own', []) -%}
             {%- set keys = am_readings(path)[0] -%}
             {%- do rows.append(dict(row, key=path)) -%}

@@ -1,5 +1,6 @@
 """The command group, and what every command shares."""
 
+import os
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -41,6 +42,8 @@ def main(home: str | None) -> None:
       agentmart query "from agent_runs limit 5"
     """
     logs.configure()
+    # NumPy's linear algebra is never used, and its threads would spin for a fifth of a second.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def given_home(path: str | None) -> str | None:

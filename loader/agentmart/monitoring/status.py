@@ -59,7 +59,8 @@ def status(home: Home, stale_after: float = STALE_SECONDS) -> dict[str, Any]:
 
 
 def _add_marts(con: Connection, report: dict[str, Any]) -> None:
-    report["records"] = queries.record_counts(con)
+    summary = Summary.since(con, 0)
+    report["records"] = summary.records
     event_at, loaded_at = queries.last_times(con)
     times = {"last_event_at": event_at, "last_loaded_at": loaded_at}
     report["freshness"] |= {name: at.isoformat() + "Z" for name, at in times.items() if at}
@@ -68,7 +69,6 @@ def _add_marts(con: Connection, report: dict[str, Any]) -> None:
         report["freshness"]["seconds_since_load"] = round(age.total_seconds(), 1)
     report["alerts"] = queries.current_alerts(con)
     report["attention"] += [_describe_alert(alert) for alert in report["alerts"][:20]]
-    summary = Summary.since(con, 0)
     report["unpriced_runs"] = summary.unpriced
     report["attention"] += summary.unpriced_advice + summary.unread
     report["attention"] += [f"{cause}. See `agentmart rejects`" for cause in summary.causes[:5]]
