@@ -1,6 +1,9 @@
 {{ config(
     materialized='incremental_batches',
-    meta={'strategy': 'append', 'lookup_keys': ['copy_key', 'trace_key'], 'uncompressed': ['trace_id', 'event_id']}
+    meta={
+        'strategy': 'append', 'lookup_keys': ['copy_key', 'trace_key'],
+        'uncompressed': ['trace_id', 'event_id', 'copy_key', 'trace_key']
+    }
 ) }}
 
 with texts as (

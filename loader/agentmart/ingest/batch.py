@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from agentmart.ingest.framing import Numbers
+from agentmart.ingest.framing import Block, Numbers
 from agentmart.ingest.source import Chunk
 from agentmart.storage.sql import Connection
 from agentmart.storage.warehouse import SPACING
@@ -20,7 +21,7 @@ BATCH_ROWS = 4 * ROW_GROUP - 16_384
 APPEND = """
 insert into stored.{stream}
 select
-    $batch_id, $first_id + place, $loaded_at, content_id, decode(file::blob), line, payload,
+    $batch_id, $first_id + place, $loaded_at, content_id, file, line, payload,
     case
         when line = 0 then null
         when is_oversized then 'the record is over 64 MiB; only its start is kept'
@@ -28,7 +29,6 @@ select
     end,
     case when payload is null and line > 0 then bytes end
 from (select *, case when line > 0 and is_oversized = 0 then try(decode(bytes)) end as payload from arriving)
-where line >= 0
 """
 
 
@@ -85,34 +85,28 @@ def append(con: Connection, tables: dict[str, pa.Table], records: int) -> None:
 
 
 def _to_arrow(pieces: list[Piece]) -> pa.RecordBatch:
-    """Each record becomes a row, then its spacers, then a row with line -1 for the gap before the next record.
-
-    Arrow's values must touch, and those last rows let DuckDB read the bytes where they lie. Arrays are made from
-    buffers, because `pa.array` imports pandas.
-    """
+    """Each record becomes a row, followed by its spacers. Arrays are made from buffers: `pa.array` imports pandas."""
     blocks = [piece.chunk.block for piece in pieces]
     counts = [len(block.starts) for block in blocks]
-    shifts = np.repeat(np.cumsum([0, *(len(block.data) for block in blocks[:-1])]), counts)
-    starts = np.concatenate([block.starts for block in blocks]) + shifts
-    ends = np.concatenate([block.ends for block in blocks]) + shifts
-    rows = 2 + (ends - starts) // SPACING
+    rows = 1 + np.concatenate([block.ends - block.starts for block in blocks]) // SPACING
     firsts = np.cumsum(rows) - rows
-    offsets = np.repeat(ends, rows)
-    offsets[firsts] = starts
-    lines = np.zeros(len(offsets), np.int64)
-    lines[firsts + rows - 1] = -1
+    views, lines = np.zeros((rows.sum(), 4), np.int32), np.zeros(rows.sum(), np.int64)
+    views[firsts] = np.concatenate([_views(block, number) for number, block in enumerate(blocks)])
     lines[firsts] = np.concatenate([piece.chunk.block.lines + piece.chunk.first_line for piece in pieces])
     places = np.concatenate([np.arange(n) + p.first_record for p, n in zip(pieces, counts, strict=True)])
     piece_of_row = np.repeat(np.repeat(np.arange(len(pieces)), counts), rows)
 
+    def array(type_: pa.DataType, length: int, *buffers: object) -> pa.Array:
+        return pa.Array.from_buffers(type_, length, [None, *map(pa.py_buffer, buffers)])
+
     def column(values: Numbers) -> pa.Array:
-        return pa.Array.from_buffers(pa.int64(), len(values) - 1, [None, pa.py_buffer(values)])
+        return array(pa.int64(), len(values), values)
 
     names = [piece.name.encode() for piece in pieces]
-    files = _binary(np.cumsum([0, *map(len, names)]), b"".join(names))
+    files = array(pa.large_string(), len(names), np.cumsum([0, *map(len, names)]), b"".join(names))
     return pa.record_batch(
         {
-            "bytes": _binary(offsets, b"".join(block.data for block in blocks)),
+            "bytes": array(pa.binary_view(), len(views), views, *(block.data for block in blocks)),
             "line": column(lines),
             "place": column(np.repeat(places, rows)),
             "content_id": column(np.array([piece.content_id for piece in pieces])[piece_of_row]),
@@ -122,6 +116,15 @@ def _to_arrow(pieces: list[Piece]) -> pa.RecordBatch:
     )
 
 
-def _binary(offsets: Numbers, data: bytes) -> pa.Array:
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
-    return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
+def _views(block: Block, number: int) -> NDArray[np.int32]:
+    """Arrow's views of a block's records, which let DuckDB read the bytes where they lie.
+
+    A view is a length, and then either up to 12 bytes, or the first four, a buffer's number and an offset.
+    """
+    sizes = block.ends - block.starts
+    views = np.column_stack([sizes, sizes, np.full_like(sizes, number), block.starts]).astype(np.int32)
+    text = views.view(np.uint8)[:, 4:]
+    text[:, :4] = np.frombuffer(block.data, np.uint8).take(block.starts[:, None] + np.arange(4), mode="clip")
+    for short in np.flatnonzero(sizes <= 12):
+        text[short] = list(block.record(short).ljust(12, b"\0"))
+    return views
