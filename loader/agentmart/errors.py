@@ -14,7 +14,7 @@ def explain(error: BaseException) -> str:
     if isinstance(error, AgentmartError):
         return text
     if any(os.strerror(code) in text for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)):
-        return f"the disk is full. Nothing is lost: free some space and loading resumes ({text})"
+        return f"the disk is full. Free some space ({text})"
     if "Out of Memory" in text:
         return f"the memory limit is too low. Raise AGENTMART_MEMORY_LIMIT ({text.splitlines()[0]})"
     return text

@@ -46,7 +46,7 @@ def load(
         intake = pipeline.intake
         first_batch = warehouse.last_batch(pipeline.connection())
         if paths:
-            intake.offer(named)
+            intake.offer_named(named)
         else:
             intake.scan()
         total, loaded = intake.backlog[1], 0
@@ -56,7 +56,7 @@ def load(
 
         while intake.has_work:
             show()
-            loaded += intake.load(RECORDS_PER_UPDATE, on_batch=show)
+            loaded += intake.load(RECORDS_PER_UPDATE, on_batch=show, is_final=True)
             if intake.has_work:
                 show("Updating marts")
                 pipeline.transform(core_only=True)

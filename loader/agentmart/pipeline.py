@@ -69,12 +69,8 @@ class Pipeline:
         return fingerprint != self._failed[0] or time.monotonic() > self._failed[1]
 
     def transform(self, core_only: bool) -> None:
-        """Brings the marts up to the last batch.
-
-        If the project has changed and does not build, the last plan that did is kept for as long as it is whole.
-        """
-        if self.needs_build():
-            self._build()
+        """Brings the marts up to the last batch."""
+        self.build()
         if self.plan:
             con = self.connection()
             folder = warehouse.private_folder(self.home) / "keys"
@@ -85,6 +81,8 @@ class Pipeline:
 
     def update(self, core_only: bool = False) -> None:
         """Transforms and publishes."""
+        is_removing = warehouse.is_removing(self.connection())
+        core_only = core_only and not is_removing
         self.transform(core_only)
         if not self.plan:
             return
@@ -93,6 +91,11 @@ class Pipeline:
             self.close()
             runner.build_users(self.home, self.plan.user_models)
             self.plan = plans.read(self.connection())
+        if is_removing:
+            self.close()
+            self.publisher.generations.drop_spares()
+            with closing(warehouse.connect(self.home)) as con:
+                warehouse.compact(con, self.home)
 
     def health(self) -> Health:
         ledger = self.intake.ledger
@@ -117,7 +120,10 @@ class Pipeline:
             ],
         )
 
-    def _build(self) -> None:
+    def build(self) -> None:
+        """Runs dbt if the project has changed. If that fails, the last good plan is kept for as long as it is whole."""
+        if not self.needs_build():
+            return
         fingerprint = self._project.fingerprint()
         try:
             # Checked first: a build that stopped half way would void the last good plan.

@@ -90,7 +90,7 @@ def test_a_broken_first_line_does_not_make_a_document(site):
 def test_records_keep_their_lines_across_blocks(site):
     padded = [run(input_tokens=number, prompt="x" * 3000) for number in range(3000)]
     site.drop(*padded, "oops")
-    (site.runs / "array.json").write_text(json.dumps([*padded, 5], indent=0))
+    (site.runs / "array.json").write_text(json.dumps([*(record | {"agent": "b"} for record in padded), 5], indent=0))
     site.load()
     assert site.numbers() == sorted([*range(3000)] * 2)
     assert site.column("select line from rejected_records order by 1") == [3001, 2 + 6 * 3000]

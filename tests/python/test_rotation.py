@@ -1,134 +1,163 @@
 """Whatever producers do to their files, each record counts once. The records have no ids to help with that."""
 
 import gzip
+import json
+import os
 import shutil
+import subprocess
+import time
 
 import pytest
-from hypothesis import settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
 from agentmart.ingest import intake
-from agentmart.pipeline import Pipeline, open_pipeline
-from support import SOAK, jsonl, numbered, run
+from agentmart.pipeline import open_pipeline
+from support import SOAK, jsonl, numbered, run, wait_for
+
+BANNERS = {
+    "none": b"",
+    "text": b"starting up\n",
+    "a system prompt": jsonl(run(status="HEALTHCHECK", prompt="You are helpful. " * 500)),
+    "three records": jsonl(*(run(status="HEALTHCHECK", step=step) for step in range(3))),
+}
+
+
+def test_two_workers_equal_records_both_count(site):
+    files = {"w1": [0, 1, 2, 3, 9], "w2": [0, 4, 5, 6, 9], "w3": [7, 2, 8], "w4": [0], "w5": [0]}
+    for name, numbers in files.items():
+        (site.runs / name).write_bytes(jsonl(*(run(input_tokens=number) for number in numbers)))
+        site.load()
+    assert site.numbers() == sorted(number for numbers in files.values() for number in numbers)
+
+
+@pytest.mark.parametrize("by_rename", [False, True])
+def test_mending_a_line_adds_that_one_record(site, by_rename):
+    path = site.runs / "a.jsonl"
+    path.write_bytes(numbered(0, 2) + numbered(2, 3)[:-3] + b"\n" + numbered(3, 5))
+    assert site.load().records["rejected"] == 1
+    (path.rename if by_rename else lambda backup: shutil.copy(path, backup))(site.runs / "a.jsonl~")
+    path.write_bytes(numbered(0, 5))
+    assert site.load().records["loaded"] == 1
+    assert site.numbers() == [0, 1, 2, 3, 4]
+
+
+COPIES = {
+    "in a subfolder": ("sub/other", numbered(0, 50), 50),
+    "compressed": ("upload.gz", gzip.compress(numbered(0, 50)), 50),
+    "its start": ("head", numbered(0, 20), 50),
+    "its end, and more": ("tail", numbered(30, 60), 60),
+    "with Windows line ends": ("dos", numbered(0, 50).replace(b"\n", b"\r\n"), 50),
+    "as an array": ("all.json", json.dumps([run(input_tokens=n) for n in range(50)], indent=2).encode(), 50),
+    "after other records": ("joined", numbered(50, 52) + numbered(0, 50), 52),
+}
+
+
+@pytest.mark.parametrize("case", COPIES)
+def test_a_copy_adds_nothing_under_any_name(site, case):
+    name, data, total = COPIES[case]
+    (site.runs / "a.jsonl").write_bytes(numbered(0, 50))
+    site.load()
+    (site.runs / name).parent.mkdir(exist_ok=True)
+    (site.runs / name).write_bytes(data)
+    site.load()
+    assert site.numbers() == list(range(total))
+
+
+def test_a_second_upload_adds_nothing_once_the_first_is_gone(site):
+    for name in ("monday.jsonl", "again.jsonl"):
+        (site.runs / name).write_bytes(numbered(0, 2))
+        site.load()
+        (site.runs / name).unlink()
+        site.load()
+    assert site.numbers() == [0, 1]
+
+
+def test_a_rewritten_list_of_the_last_records_adds_only_the_new(site):
+    for end in (3, 5, 6, 10, 14):
+        (site.runs / "last.json").write_text(json.dumps([run(input_tokens=n) for n in range(max(0, end - 5), end)]))
+        site.load()
+    assert site.numbers() == list(range(14))
+
+
+def test_a_line_that_a_file_logs_twice_counts_twice_through_an_edit(site):
+    for data in (numbered(0, 1) * 2 + b"oops\n", numbered(0, 1) * 3):
+        (site.runs / "a.jsonl").write_bytes(data)
+        site.load()
+    assert site.numbers() == [0, 0, 0]
+
+
+@pytest.mark.parametrize("banner", BANNERS)
+def test_many_logs_that_open_alike_are_compressed(site, banner):
+    logs = {site.runs / f"worker-{n}.jsonl": BANNERS[banner] + numbered(3 * n, 3 * n + 3) for n in range(80)}
+    for path, data in logs.items():
+        path.write_bytes(data)
+    loaded = site.load().records["loaded"]
+    assert loaded == sum(data.count(b"\n") for data in logs.values())
+    for path, data in logs.items():
+        path.with_name(f"{path.name}-20261009.gz").write_bytes(gzip.compress(data))
+        path.unlink()
+    assert site.load().records["loaded"] == 0
+    assert site.numbers() == list(range(240))
+
+
+def test_a_partly_pruned_file_is_copied_over_itself(site):
+    path = site.runs / "a.jsonl"
+    data = jsonl(*(run(ts=f"2026-10-{1 + n % 2 * 8:02} 11:00:00", input_tokens=n) for n in range(40)))
+    path.write_bytes(data)
+    site.load()
+    site.cli("prune", "--before", "2026-10-05")
+    for size in (0, 30, len(data) // 2 + 7, len(data)):
+        path.write_bytes(data[:size])
+        assert site.load().records["loaded"] == 0
+    assert site.numbers() == list(range(1, 40, 2))
+
+
+def test_an_edit_with_an_append_is_noticed_in_a_large_file(site):
+    path = site.runs / "a.jsonl"
+    path.write_bytes(numbered(0, 30_000).replace(b": 100}", b": oh!}"))
+    site.load()
+    with path.open("r+b") as file:
+        file.write(numbered(0, 30_001))
+    assert site.load().records["loaded"] == 2
+    assert site.numbers() == list(range(30_001))
+
+
+def test_the_daemon_notices_such_an_edit_while_the_file_keeps_growing(site):
+    path = site.runs / "a.jsonl"
+    path.write_bytes(numbered(0, 30_000).replace(b": 100}", b": oh!}"))
+    with open_pipeline(site.home) as pipeline, path.open("r+b", buffering=0) as file:
+        for count in (30_001, 30_002, 30_002):
+            pipeline.intake.scan()
+            pipeline.intake.load()
+            if file.tell() < len(data := numbered(0, count)):
+                os.pwrite(file.fileno(), data, 0)
+                file.seek(len(data))
+        time.sleep(0.2)
+        pipeline.intake.scan()
+        pipeline.intake.load()
+        pipeline.update()
+    assert site.numbers() == list(range(30_002))
 
 
 @pytest.mark.soak
-def test_random_writes_rotations_truncations_and_restarts(new_site):
-    class Producer(RuleBasedStateMachine):
-        def __init__(self):
-            super().__init__()
-            self.site = new_site()
-            self.log = self.site.runs / "app.log"
-            self.log.touch()
-            self.pipeline = Pipeline(self.site.home)
-            self.written = self.rotations = 0
-            self.rest = b""  # The part of a line that is still to be written.
-
-        @rule(count=st.integers(1, 4), cut=st.integers(0, 30))
-        def write(self, count, cut):
-            data = self.rest + numbered(self.written, self.written + count)
-            self.written += count
-            self.append(data[: len(data) - cut])
-            self.rest = data[len(data) - cut :]
-
-        def append(self, data):
-            with self.log.open("ab") as file:
-                file.write(data)
-
-        def finish_line(self):
-            self.append(self.rest)
-            self.rest = b""
-
-        def next_name(self):
-            self.finish_line()
-            self.rotations += 1
-            return self.log.with_name(f"app.log.{self.rotations}")
-
-        @rule(size=st.sampled_from([1, 10**6]))
-        def load_one_batch(self, size):
-            self.pipeline.intake.scan()
-            self.pipeline.intake.load(batch_rows=size)
-
-        def drain(self):
-            self.pipeline.intake.scan()
-            while self.pipeline.intake.has_work:
-                self.pipeline.intake.load()
-
-        @rule()
-        def restart(self):
-            self.pipeline.close()
-            self.pipeline = Pipeline(self.site.home)
-
-        @rule()
-        def rotate_by_rename(self):
-            self.log.rename(self.next_name())
-            self.log.touch()
-
-        @rule(seen_half_copied=st.booleans(), seen_copied=st.booleans())
-        def rotate_by_copy_and_truncate(self, seen_half_copied, seen_copied):
-            copy, data = self.next_name(), self.log.read_bytes()
-            for part, is_seen in ((data[: len(data) // 2], seen_half_copied), (data, seen_copied)):
-                copy.write_bytes(part)
-                if is_seen:
-                    self.drain()
-            self.log.write_bytes(b"")
-
-        def rotated(self):
-            return sorted(self.site.runs.rglob("app.log.*[0-9]"))
-
-        @precondition(lambda self: self.rotated())
-        @rule(seen_together=st.booleans())
-        def compress(self, seen_together):
-            path = self.rotated()[0]
-            path.with_name(f"{path.name}.gz").write_bytes(gzip.compress(path.read_bytes()))
-            if seen_together:
-                self.drain()
-            path.unlink()
-
-        @precondition(lambda self: self.rotated())
-        @rule()
-        def move_by_copy_and_delete(self):
-            path, folder = self.rotated()[-1], self.site.runs / self.next_name().suffix[1:]
-            folder.mkdir()
-            shutil.copy(path, folder)
-            path.unlink()
-
-        @rule(in_place=st.booleans())
-        def replace_once_loaded(self, in_place):
-            self.finish_line()
-            self.drain()
-            if not in_place:
-                self.log.unlink()
-            self.log.write_bytes(numbered(self.written, self.written + 2))
-            self.written += 2
-
-        def teardown(self):
-            self.finish_line()
-            self.pipeline.close()
-            self.site.load()
-            assert self.site.numbers() == list(range(self.written))
-            assert self.site.status()["records"]["loaded"] == self.written
-
-    run_state_machine_as_test(Producer, settings=settings(max_examples=300 if SOAK else 15, stateful_step_count=30))
-
-
-def test_files_with_the_same_first_line_are_told_apart(site):
-    for name, rest in (
-        ("app.log", numbered(1, 4)),
-        ("app.log.1", numbered(4, 5)),
-        ("app.log", numbered(5, 8)),
-    ):
-        (site.runs / name).write_bytes(numbered(0, 1) + rest)
-        site.load()
-    assert site.numbers() == [0, 0, *range(8)]
-
-
-def test_a_second_delivery_of_the_same_bytes_is_loaded(site):
-    for name in ("monday.jsonl", "again.jsonl"):
-        (site.runs / name).write_bytes(numbered(0, 1))
-        site.load()
-    assert site.numbers() == [0, 0]
+@pytest.mark.skipif(not shutil.which("logrotate"), reason="logrotate is not installed")
+@pytest.mark.parametrize("how", ["copytruncate", "create"])
+def test_real_logrotate_beside_the_daemon(site, tmp_path, how):
+    """With `create` the logs are numbered, and with `copytruncate` dated."""
+    dated = "dateext\ndateformat -%Y%m%d-%s" * (how == "copytruncate")
+    config = tmp_path / "logrotate.conf"
+    config.write_text(f"{site.runs}/worker-?.jsonl {{\n{how}\n{dated}\nrotate 1000\ncompress\ndelaycompress\n}}\n")
+    site.watch()
+    written = 0
+    for _ in range(60 if SOAK else 3):
+        for turn in range(10):
+            with (site.runs / f"worker-{turn % 2}.jsonl").open("ab") as log:
+                log.write(BANNERS["a system prompt"] * (not log.tell()) + numbered(written, written + 20))
+            written += 20
+            time.sleep(0.1 if dated or SOAK else 0.02)  # A dated name may be used once a second.
+        subprocess.run(["logrotate", "--force", "--state", tmp_path / "state", config], check=True)
+    wait_for(lambda: len(set(site.numbers())) == written)
+    site.load()
+    assert site.numbers() == list(range(written))
 
 
 def test_a_large_file_is_followed_and_its_replacement_noticed(site):

@@ -70,7 +70,8 @@ def forget(home: Home, path: str) -> None:
     from agentmart.maintenance.retention import forget as run
     from agentmart.monitoring.summary import plural
 
-    say(f"Forgot {plural(run(home, path), 'record')}. A file left in the inbox is loaded again only if it changes.")
+    count = plural(run(home, path), "record")
+    say(f"Forgot {count}. A file left in the inbox is loaded again only if you touch or edit it.")
 
 
 @main.command()

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from agentmart.ingest.framing import Block, Numbers
 from agentmart.ingest.source import Chunk
+from agentmart.storage.schema import SPACING
 from agentmart.storage.sql import Connection
-from agentmart.storage.warehouse import SPACING
 
 # Each thread appends one Arrow batch at a time. If those nearly fill DuckDB's row groups, none has to be merged
 # later, which would take as long again. With the spacers, a group holds at most 60 MiB.
@@ -125,6 +125,6 @@ def _views(block: Block, number: int) -> NDArray[np.int32]:
     views = np.column_stack([sizes, sizes, np.full_like(sizes, number), block.starts]).astype(np.int32)
     text = views.view(np.uint8)[:, 4:]
     text[:, :4] = np.frombuffer(block.data, np.uint8).take(block.starts[:, None] + np.arange(4), mode="clip")
-    for short in np.flatnonzero(sizes <= 12):
+    for short in np.flatnonzero(sizes <= 12).tolist():
         text[short] = list(block.record(short).ljust(12, b"\0"))
     return views

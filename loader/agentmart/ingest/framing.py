@@ -1,18 +1,18 @@
 """Finds where records start and end in a stretch of bytes. What a record means is for the models to say."""
 
-import json
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from agentmart.ingest import boundaries
+
 Numbers = NDArray[np.int64]
 
 _BETWEEN_VALUES = re.compile(r"[\s,\[\]]*", re.ASCII)
-_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[{}\[\],\n]')
-# Numbers are left as text: only the extent of a value matters here.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
+_LINE_END = re.compile(rb"\r\n?|\n")
 
 
 @dataclass
@@ -28,33 +28,43 @@ class Block:
     def record(self, index: int) -> bytes:
         return self.data[self.starts[index] : self.ends[index]]
 
+    def records(self) -> Iterator[bytes]:
+        return map(self.data.__getitem__, map(slice, self.starts.tolist(), self.ends.tolist()))
 
-def is_whole_value(text: bytes) -> bool:
-    try:
-        _DECODER.decode(text.decode("latin-1"))
-    except (ValueError, RecursionError):
-        return False
-    return True
+    def only(self, chosen: NDArray[np.bool_] | Numbers) -> "Block":
+        return replace(self, starts=self.starts[chosen], ends=self.ends[chosen], lines=self.lines[chosen])
+
+    def objects(self) -> "Block":
+        """The records that look like JSON objects, and so not banners or other log lines."""
+        raw = np.frombuffer(self.data, np.uint8)
+        first, last = raw[self.starts], raw[self.ends - 1]
+        return self.only(((first == ord("{")) | (first <= ord(" "))) & ((last == ord("}")) | (last <= ord(" "))))
 
 
 def is_document(start: bytes) -> bool:
     """Whether a file that starts so is an array or pretty-printed JSON, and not JSON Lines."""
-    first, _, rest = start.lstrip().partition(b"\n")
-    second = rest.lstrip(b"\r\n").partition(b"\n")[0]
-    next_is_record = second.startswith(b"{") and is_whole_value(second)
+    first, rest = [*_LINE_END.split(start.lstrip(), 1), b""][:2]
+    second = _LINE_END.split(rest.lstrip(b"\r\n"), 1)[0]
+
+    def next_is_record() -> bool:
+        return second.startswith(b"{") and boundaries.is_whole(second.decode("latin-1"))
+
     if first.startswith(b"["):
-        return bool(re.match(rb"\[\s*([{\]]|$)", first)) and not (next_is_record and first.strip().endswith(b"]"))
+        return bool(re.match(rb"\[\s*([{\]]|$)", first)) and not (first.strip().endswith(b"]") and next_is_record())
     opens_object = first.startswith(b"{") and first.rstrip().endswith((b"{", b"[", b","))
-    return opens_object and bool(second) and not next_is_record
+    return opens_object and bool(second) and not next_is_record()
 
 
 def split_lines(data: bytes, at_end: bool, may_grow: bool) -> Block:
-    """The lines of `data` that are not blank. A last line with no line end counts once it is whole."""
+    """The lines of `data` that are not blank. A last line with no line end waits while it could become a record."""
     raw = np.frombuffer(data, np.uint8)
-    ends = np.flatnonzero(raw == ord("\n"))
+    is_end = raw == ord("\n")
+    if b"\r" in data:
+        is_end[:-1] |= (raw[:-1] == ord("\r")) & ~is_end[1:]
+    ends = np.flatnonzero(is_end)
     newlines = len(ends)
     used = int(ends[-1]) + 1 if newlines else 0
-    if at_end and used < len(data) and (not may_grow or is_whole_value(data[used:])):
+    if at_end and data[used:].strip() and not (may_grow and _is_unfinished(data[used:].decode("latin-1"))):
         ends, used = np.append(ends, len(data)), len(data)
     starts = np.concatenate(([0], ends + 1))[:-1]
     ends -= raw[ends - 1] == ord("\r")
@@ -62,15 +72,45 @@ def split_lines(data: bytes, at_end: bool, may_grow: bool) -> Block:
     for line in np.flatnonzero(is_record & (raw[starts] <= ord(" "))):
         is_record[line] = not data[starts[line] : ends[line]].isspace()
     lines = np.flatnonzero(is_record)
-    return Block(data[:used], starts[lines], ends[lines], lines, newlines)
+    return _unglued(Block(data[:used], starts[lines], ends[lines], lines, newlines))
 
 
-def split_document(data: bytes) -> Block:
-    """The whole values of an array, or of pretty-printed JSON, each with its original text."""
-    text = data.decode("latin-1")  # One character for each byte, so that positions carry over.
+def _is_unfinished(line: str) -> bool:
+    # A lone bracket may be the start of a document.
+    return not line.strip(" \t[") or (not boundaries.is_whole(line) and boundaries.may_end_in_record(line))
+
+
+def _unglued(block: Block) -> Block:
+    """Parsing every line would be slow, but one that holds a fragment or two records shows it in its braces."""
+    if not len(block.starts):
+        return block
+    raw = np.frombuffer(block.data, np.uint8)
+    opens, closes = raw == ord("{"), raw == ord("}")
+    is_suspect = np.add.reduceat(opens.view(np.int8) - closes.view(np.int8), block.starts, dtype=np.int8) != 0
+    if (touching := closes[:-1] & opens[1:]).any():
+        is_suspect[np.searchsorted(block.starts, np.flatnonzero(touching), "right") - 1] = True
+    glued = {
+        index: np.array(parts) + block.starts[index]
+        for index in np.flatnonzero(is_suspect).tolist()
+        if len(parts := list(boundaries.split_glued(block.record(index).decode("latin-1")))) > 1
+    }
+    if not glued:
+        return block
+    counts = np.ones(len(block.starts), np.int64)
+    counts[list(glued)] = [len(parts) for parts in glued.values()]
+    block, is_part = block.only(np.repeat(np.arange(len(counts)), counts)), np.repeat(counts > 1, counts)
+    block.starts[is_part], block.ends[is_part] = np.concatenate(list(glued.values())).T
+    return block
+
+
+def split_document(data: bytes, at_end: bool, may_grow: bool) -> Block:
+    """The elements of an array, or the values of pretty-printed JSON, each with its original text."""
+    text = data.decode("latin-1")
     spans: list[tuple[int, int, int]] = []
     used = line = 0
-    while (start := _skip(text, used)) < len(text) and (end := _end_of_value(text, start)):
+    while (start := _BETWEEN_VALUES.match(text, used).end()) < len(text):  # type: ignore[union-attr]
+        if not (end := boundaries.end_of_element(text, start, at_end) or (at_end and not may_grow) * len(text)):
+            break
         line += text.count("\n", used, start)
         spans.append((start, end, line))
         line += text.count("\n", start, end)
@@ -82,41 +122,3 @@ def split_document(data: bytes) -> Block:
 def is_padding(data: bytes, in_document: bool) -> bool:
     """Whether what follows the last record holds no part of another."""
     return not data.strip(b" \t\r\n,[]" if in_document else None)
-
-
-def _skip(text: str, position: int) -> int:
-    match = _BETWEEN_VALUES.match(text, position)
-    return match.end() if match else position
-
-
-def _end_of_value(text: str, start: int) -> int | None:
-    """Where the value at `start` ends, valid or not, so that a broken one does not cost its neighbours."""
-    if text[start] == "{":
-        try:
-            return _DECODER.raw_decode(text, start)[1]
-        except json.JSONDecodeError as error:
-            if end := _start_of_sibling(text, start, error):
-                return end
-        except RecursionError:
-            pass
-    depth = 0
-    for token in _TOKEN.finditer(text, start):
-        if token[0] in ("{", "["):
-            depth += 1
-        elif depth == 0 and token[0] in ("}", "]", ",", "\n"):
-            return max(token.start(), start + 1)
-        elif token[0] in ("}", "]"):
-            depth -= 1
-            if depth == 0:
-                return token.end()
-    return None
-
-
-def _start_of_sibling(text: str, start: int, error: json.JSONDecodeError) -> int | None:
-    """Where the next object starts, after one whose brackets may not balance."""
-    if error.pos > len(text) - 16 or error.msg.startswith("Unterminated"):
-        return None  # Not broken, only cut short.
-    indent = text[max(0, start - 64) : start].rpartition("\n")[2]
-    if not indent.strip() and (line := text.find(f"\n{indent}{{", start)) > 0:
-        return line
-    return error.pos if text[error.pos] == "{" and error.msg.startswith("Expecting property") else None

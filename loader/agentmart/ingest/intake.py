@@ -1,24 +1,34 @@
 """Works through the files that changed. A file's new position commits with its records, or not at all."""
 
 import os
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import replace
+from itertools import islice
 
 from agentmart.errors import explain
 from agentmart.home import STREAMS, Home
 from agentmart.ingest import inbox
 from agentmart.ingest.batch import BATCH_ROWS, Batch, append
 from agentmart.ingest.files import File, Key, unread_size
+from agentmart.ingest.identity import Identifier, Identity
 from agentmart.ingest.inbox import Found
-from agentmart.ingest.ledger import Content, Ledger
-from agentmart.ingest.source import Progress, Source, UnreadableFileError
+from agentmart.ingest.ledger import Ledger
+from agentmart.ingest.marks import Opening
+from agentmart.ingest.source import MIB, Source, UnreadableFileError
 from agentmart.storage.sql import Connection
 from agentmart.storage.warehouse import transaction
 
 _MISPLACED = "it is in no stream's folder. Move it into " + " or ".join(f"inbox/{s}/" for s in STREAMS)
 _RETRY = File(0, -1, 0, 0)  # Matches no real file, so the next scan tries again.
+# The two halves of a move can be noticed this far apart.
+_MOVE_SECONDS = 30
+# A growing file is checked whole for edits at this pace, which takes about 1% of a core.
+_CHECKED_BYTES_A_SECOND = 32 * MIB
+_FILES_AHEAD = 1000
 
 
 class Intake:
@@ -27,9 +37,11 @@ class Intake:
     def __init__(self, home: Home, connection: Callable[[], Connection]) -> None:
         self._home = home
         self._connection = connection
-        self.ledger = Ledger(connection(), home)
+        self.ledger = Ledger(connection)
         self._queue: deque[tuple[Key, str]] = deque()
         self._waiting: dict[Key, int] = {}  # The bytes still to read of each queued file.
+        self._openings: dict[Key, tuple[File, Opening] | None] = {}  # Of the next files, as they were then.
+        self._next_check: dict[Key, float] = {}
         self._reading: Iterator[None] | None = None
         self._reading_size = 0
         self._batch = Batch()
@@ -48,6 +60,9 @@ class Intake:
 
     def scan(self) -> None:
         """Queues whatever in the inbox has changed, and drops the names that are gone."""
+        if not self.has_work:
+            self.ledger.drop_loose(_MOVE_SECONDS)
+        self._next_check = {key: at for key, at in self._next_check.items() if at > time.monotonic()}
         present = self.offer(inbox.scan(self._home))
         for key in self.ledger.files.keys() - present:
             if key[1].startswith("inbox/") or key in self.ledger.troubled:
@@ -59,8 +74,14 @@ class Intake:
             for stream in ("", *STREAMS):
                 self.ledger.note((stream, self._home.name_of(path)), None)
 
-    def offer(self, files: Iterable[Found]) -> set[Key]:
-        offered = set()
+    def offer_named(self, files: list[Found], even_unchanged: bool = False) -> None:
+        """For files that may lie outside the inbox."""
+        inodes = [file.stat.st_ino for file in files if not isinstance(file.stat, OSError)]
+        self.ledger.recall([self._home.name_of(file.path) for file in files], inodes)
+        self.offer(files, even_unchanged)
+
+    def offer(self, files: Iterable[Found], even_unchanged: bool = False) -> set[Key]:
+        offered, known_files = set[Key](), list[tuple[Key, str]]()
         for stream, path, stat in files:
             key = (stream, self._home.name_of(path))
             offered.add(key)
@@ -69,99 +90,145 @@ class Intake:
                 self._note_problem(key, _RETRY, stat)
             elif not stream:
                 self.ledger.note(key, _RETRY._replace(problem=_MISPLACED))
-            elif not (known and known.is_unchanged(stat)):
+            elif even_unchanged or not (known and known.is_unchanged(stat)) or self._is_check_due(key, known):
                 if key not in self._waiting:
-                    self._queue.append((key, path))
+                    (known_files if known else self._queue).append((key, path))
                 self._waiting[key] = unread_size(known, stat)
+        # These go first: a new file may be the copy of what one of them holds, or held.
+        self._queue.extendleft(reversed(known_files))
         return offered
 
-    def load(self, records: int = 1, batch_rows: int = BATCH_ROWS, on_batch: Callable[[], None] = lambda: None) -> int:
-        """Commits one batch, and then more until they hold `records` or none is left. Returns how many they hold."""
+    def load(
+        self,
+        records: int = 1,
+        batch_rows: int = BATCH_ROWS,
+        on_batch: Callable[[], None] = lambda: None,
+        is_final: bool = False,
+    ) -> int:
+        """Commits one batch, and then more until they hold `records` or none is left. Returns how many they hold.
+
+        `is_final` says that no more files will be offered.
+        """
         self._appended = 0
         try:
             while True:
                 self._fill(batch_rows)
+                if is_final and not (self._queue or self._reading):
+                    self.ledger.drop_loose(0)
                 self._start_commit()
                 on_batch()
                 if self._appended >= records or not self.has_work:
                     break
         finally:
             self._finish_commit()
+        self.ledger.shrink()
         return self._appended
+
+    def _is_check_due(self, key: Key, file: File) -> bool:
+        return file.is_unsure and key not in self._next_check
 
     def _fill(self, rows: int) -> None:
         while self._batch.rows < rows and (self._reading or self._queue):
             if not self._reading:
+                if self._queue[0][0] not in self._openings and self._queue[0][0] not in self.ledger.files:
+                    self._look_ahead()
                 key, path = self._queue.popleft()
                 self._reading, self._reading_size = self._read(key, path), self._waiting.pop(key)
             if next(self._reading, False) is False:
                 self._reading, self._reading_size = None, 0
 
+    def _look_ahead(self) -> None:
+        self._openings, wanted = {}, set[int]()
+        for key, path in islice(self._queue, _FILES_AHEAD):
+            self._openings[key] = None
+            # A large archive would be expanded twice. A failure shows when the file's turn comes.
+            with suppress(OSError, UnreadableFileError), closing(Source(path, self._home.data, MIB)) as source:
+                if opening := Opening.of(source):
+                    self._openings[key] = (File.of(source.stat), opening)
+                    wanted.update(opening.marks(key[0]))
+        self.ledger.look_ahead(wanted)
+
     def _start_commit(self) -> None:
         """DuckDB stores one batch while the next is read. They commit in order, and none after one that failed."""
         if not self.ledger.has_changes:
             return
-        tables, records, changes = self._batch.to_arrow(), self._batch.records, self.ledger.take_changes()
+        tables, records = self._batch.to_arrow(), self._batch.records
         self._batch = Batch()
         self._appended += records
+        self._finish_commit()
+        changes = self.ledger.take_changes()
 
         def commit(con: Connection) -> None:
             with transaction(con):
                 append(con, tables, records)
-                for change in changes:
-                    change.save(con)
+                changes.save(con)
 
-        self._finish_commit()
         self._commit = self._committer.submit(commit, self._connection())
 
     def _finish_commit(self) -> None:
         if self._commit:
             self._commit.result()
 
+    def _saved(self) -> Connection:
+        self._start_commit()
+        self._finish_commit()
+        return self._connection()
+
     def _read(self, key: Key, path: str) -> Iterator[None]:
         """Adds the file's new records to the batch, pausing after each block."""
-        seen = _RETRY
+        seen, known = _RETRY, self.ledger.files.get(key)
         try:
             seen = File.of(os.stat(path))
             with closing(Source(path, self._home.data)) as source:
                 seen = File.of(source.stat)
-                content = self.ledger.identify(key, source, lambda other: self._is_loaded_part(source, other))
-                if content and source.size >= content.progress.position:
-                    for chunk in source.chunks(content.progress, content.is_document):
-                        self._batch.add(*key, content.id, chunk)
-                        self.ledger.advance(content, chunk.after)
-                        # Tied to its content from the first record, but not yet marked as read.
-                        self.ledger.note(key, seen._replace(content_id=content.id, mtime_ns=0, size=0))
-                        self._reading_size = max(0, self._reading_size - len(chunk.block.data))
-                        yield
-                self.ledger.note(key, seen._replace(content_id=content.id if content else None, unread=source.unread))
+                identity, is_unsure = self._identify(key, source)
+                seen = seen._replace(is_unsure=is_unsure, is_empty=not identity)
+                if identity:
+                    seen = seen._replace(content_id=identity.content.id)
+                    yield from self._read_on(key, seen, source, identity)
+                else:
+                    seen = seen._replace(content_id=known and known.content_id)
+                self.ledger.note(key, seen._replace(unread=source.unread))
         except FileNotFoundError:
             self.ledger.note(key, None)
         except UnreadableFileError as error:
             self._note_problem(key, seen, error)
         except OSError as error:
+            self._finish_commit()  # It may be the commit that failed.
             self._note_problem(key, _RETRY, error)
 
-    def _note_problem(self, key: Key, seen: File, error: Exception) -> None:
-        known = self.ledger.files.get(key)
-        self.ledger.note(key, seen._replace(content_id=known and known.content_id, problem=explain(error)))
+    def _identify(self, key: Key, source: Source) -> tuple[Identity | None, bool]:
+        """Also tells whether the file must be looked at again."""
+        identifier = Identifier(self.ledger, self._saved, key, source)
+        looked_at = self._openings.pop(key, None)
+        is_thorough = source.size <= MIB or self._next_check.get(key, 0) < time.monotonic()
+        if is_thorough and source.size > MIB:
+            self._next_check[key] = time.monotonic() + source.size / _CHECKED_BYTES_A_SECOND
+        if content := identifier.appended_to(is_thorough):
+            return Identity(content), not is_thorough
+        opening = looked_at[1] if looked_at and looked_at[0] == File.of(source.stat) else Opening.of(source)
+        identity = identifier.identify(opening) if opening else None
+        if opening and not identity:
+            source.unread = source.size
+        return identity, bool(opening and not identity)
 
-    def _is_loaded_part(self, source: Source, content: Content) -> bool:
-        """Whether the file is an earlier or unfinished copy of `content`: all its records are loaded already."""
-        self._start_commit()
-        self._finish_commit()
-        found_any = False
-        for chunk in source.chunks(Progress(), content.is_document):
-            block = chunk.block
-            stored = self._connection().execute(
-                f"select line, coalesce(encode(payload), bytes) from raw.{content.stream} "
-                "where content_id = ? and line between ? and ?",
-                [content.id, chunk.first_line, chunk.first_line + block.newlines],
-            )
-            loaded = set(stored.fetchall())
-            lines = {line for line, _ in loaded}  # A prune may have removed some.
-            for index, line in enumerate((block.lines + chunk.first_line).tolist()):
-                if line in lines and (line, block.record(index)) not in loaded:
-                    return False
-                found_any |= line in lines
-        return found_any
+    def _read_on(self, key: Key, seen: File, source: Source, identity: Identity) -> Iterator[None]:
+        content = identity.content
+        is_appended, has_new, has_repeated = content.progress.position > 0, False, False
+        for chunk in source.chunks(content.progress, content.is_document):
+            block, repeated = identity.repeats.take(chunk.block) if identity.repeats else (chunk.block, [])
+            has_new, has_repeated = has_new or len(block.starts) > 0, has_repeated or bool(repeated)
+            self._batch.add(*key, content.id, replace(chunk, block=block))
+            self.ledger.advance(content, chunk, repeated, leaves_marks=not source.identity)
+            # Tied to its content from the first record, but not yet marked as read.
+            self.ledger.note(key, seen._replace(mtime_ns=0, size=0))
+            self._reading_size = max(0, self._reading_size - len(block.data))
+            yield
+        if is_appended and has_new and not has_repeated:  # It has gone its own way.
+            self.ledger.set_sources(content, [])
+
+    def _note_problem(self, key: Key, seen: File, error: Exception) -> None:
+        known = self.ledger.files.get(key) or _RETRY
+        self.ledger.note(
+            key, seen._replace(content_id=known.content_id, is_empty=known.is_empty, problem=explain(error))
+        )

@@ -1,26 +1,27 @@
-"""Remembers what has been read, and recognises it under any name.
+"""Remembers what has been read.
 
 A *content* is a sequence of records that only grows. A *file* is a name that held some content when last seen.
-Rotation, compression and moves give a content new files; truncation and replacement give a file new content.
+Rotation, compression and copies give a content new files; truncation and edits give a file new content.
+
+Only the files in the inbox, and their contents, are held in memory. The rest is looked up in the warehouse.
 """
 
-import os
-import re
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import astuple, dataclass, field
+from typing import Any
 
-from agentmart.errors import AgentmartError
-from agentmart.home import Home
+from agentmart.ingest import marks
 from agentmart.ingest.files import File, Key, read_files
-from agentmart.ingest.source import Progress, Source
+from agentmart.ingest.source import Chunk, Progress
 from agentmart.storage.sql import Connection
 
-Rows = Sequence[tuple[object, ...]]
+Row = tuple[object, ...]
+Marks = dict[int, list[tuple[int, bool]]]  # The contents that left each, and whether it could be their banner's.
 
-_COMPRESSED = re.compile(r"\.(gz|zst)$")
-_NUMBERED = re.compile(r"[._-]\d[\dT:._-]*$")
-_NUMBERED_STEM = re.compile(r"[._-]\d[\dT:._-]*(?=\.[a-z]+$)")
+# Of the contents that left one mark, only the newest are compared.
+_MOST_HOLDERS = 4
 
 
 @dataclass
@@ -30,142 +31,216 @@ class Content:
     name: str
     head: str
     is_document: bool
-    progress: Progress
+    progress: Progress = field(default_factory=Progress)
+    objects: int = 0  # How many of its records look like JSON objects.
+    last_checksum: int = 0  # Of the last of those.
+    sources: list[int] = field(default_factory=list)  # Contents whose records it may still go on to repeat.
+
+    def row(self) -> Row:
+        start = (self.id, self.stream, self.name, self.head, self.is_document)
+        return (*start, *astuple(self.progress), self.objects, self.last_checksum, list(self.sources))
 
 
 @dataclass
-class Change:
-    """Rows to replace in one of the ledger's tables."""
+class Changes:
+    """What to delete from the ledger's tables, by their keys, and then what to add."""
 
-    table: str
-    key: list[str]
-    old_keys: Rows
-    new_rows: Rows
+    deleted: dict[tuple[str, ...], list[Row]] = field(default_factory=lambda: defaultdict(list))
+    added: dict[str, list[Row]] = field(default_factory=lambda: defaultdict(list))
 
     def save(self, con: Connection) -> None:
-        if self.old_keys:
-            with con.appender(f"state.{self.table}", action="delete", key=self.key) as deleter:
-                deleter.append_rows(self.old_keys)
-            with con.appender(f"state.{self.table}") as inserter:
-                inserter.append_rows(self.new_rows)
-
-
-def is_rotation(original: str, copy: str) -> bool:
-    """Whether `copy` is named as rotation names things: app.log.1, app.log.gz or app-2026-01-31.log."""
-    original, copy = os.path.basename(original), os.path.basename(copy)
-    if original == copy:
-        return False
-    original, copy = _COMPRESSED.sub("", original), _COMPRESSED.sub("", copy)
-    return _NUMBERED.sub("", original) == _NUMBERED.sub("", copy) or original == _NUMBERED_STEM.sub("", copy)
+        for (table, *key), rows in self.deleted.items():
+            with con.appender(f"state.{table}", action="delete", key=key) as deleter:
+                deleter.append_rows(rows)
+        for table, rows in self.added.items():
+            with con.appender(f"state.{table}") as inserter:
+                inserter.append_rows(rows)
 
 
 class Ledger:
-    """Held in memory. Its changes are saved in the transaction that appends their records."""
+    """Its changes are saved in the transaction that appends their records."""
 
-    def __init__(self, con: Connection, home: Home) -> None:
-        self._home = home
-        self.files = read_files(con)
+    def __init__(self, connection: Callable[[], Connection]) -> None:
+        self._connection = connection
+        self.files: dict[Key, File] = {}
+        self.troubled: set[Key] = set()
+        self.heads: Counter[str] = Counter()  # Of the files' contents.
+        # A file's content by its inode and time, and by its head and size.
+        self.hints: dict[tuple[int | str, int], int] = {}
         self._contents: dict[int, Content] = {}
-        self._by_head: dict[tuple[str, str], list[int]] = defaultdict(list)
-        self._by_inode = {file.inode: file.content_id for file in self.files.values()}
-        self._names: dict[int | None, set[str]] = defaultdict(set)
-        self._last_id = 0
+        self._holders: Counter[int | None] = Counter()
+        self._changes = Changes()
         self._changed_files: set[Key] = set()
         self._changed_contents: set[int] = set()
-        for id_, stream, name, head, is_document, *progress in con.execute(
-            "from state.contents order by content_id"
-        ).fetchall():
-            self._add(Content(id_, stream, name, head, is_document, Progress(*progress)))
-        for (_, name), file in self.files.items():
-            self._names[file.content_id].add(name)
-        self.troubled = {key for key, file in self.files.items() if file.problem or file.unread}
+        self._looked_up: Marks = {}
+        self._unsaved: Marks = {}
+        self._saving: Marks = {}
+        con = connection()
+        self._last_id = self._last_saved_id = (
+            con.execute("select max(content_id) from state.contents").fetchall()[0][0] or 0
+        )
+        # Contents that have just left a file, as in a rename, by their head. Each has the time when it left.
+        self.loose: dict[str, dict[int, float]] = defaultdict(dict)
+        self._saved_loose = {id_ for (id_,) in con.execute("from state.loose").fetchall()}
+        for content in self.contents(self._saved_loose):
+            self.loose[content.head][content.id] = time.monotonic()
+        self._remember(read_files(con))
 
     @property
     def has_changes(self) -> bool:
-        return bool(self._changed_files or self._changed_contents)
+        return bool(self._changed_files or self._changed_contents or self._loose_ids() != self._saved_loose)
 
-    def identify(self, key: Key, source: Source, is_loaded_part: Callable[[Content], bool]) -> Content | None:
-        """The content that the file holds, known or new. None if it has no whole record yet."""
-        known = self.files.get(key)
-        own = self._contents.get(known.content_id or 0) if known else None
-        # The common case, an append, is confirmed by the last bytes read, whatever the size of the file.
-        grew = known and known.inode == source.stat.st_ino and known.size < source.stat.st_size
-        if own and grew and own.progress.position > 1 << 20 and source.has_tail(own.progress):
-            return own
-        if not (found := source.head()):
-            return None
-        head, is_document = found
-        # Where many files open with the same record, only the likely ones are compared.
-        ids = [own.id if own else None, self._by_inode.get(source.stat.st_ino), *self._by_head[key[0], head][:-17:-1]]
-        candidates = [
-            content
-            for content in (self._contents.get(id_ or 0) for id_ in dict.fromkeys(ids))
-            if content and (content.stream, content.head) == (key[0], head)
-            if self._may_be_at(content, key[1], source)
-        ]
-        for content in candidates:
-            if source.starts_with(content.progress):
-                return content
-        for content in candidates:
-            if source.size < content.progress.position and is_loaded_part(content):
-                return content
-        return self._add(Content(self._last_id + 1, *key, head, is_document, Progress()))
+    def recall(self, names: list[str], inodes: list[int]) -> None:
+        """Looks up files outside the inbox."""
+        where = "name in (select unnest(?)) or inode in (select unnest(?))"
+        self._remember(read_files(self._connection(), where, names, inodes))
 
-    def advance(self, content: Content, progress: Progress) -> None:
-        content.progress = progress
+    def contents(self, ids: Iterable[int | None]) -> list[Content]:
+        known = [id_ for id_ in ids if id_]
+        if missing := [id_ for id_ in known if id_ not in self._contents]:
+            with self._connection().cursor() as cursor:
+                cursor.execute("from state.contents where content_id in (select unnest(?))", [missing])
+                for row in cursor.fetchall():
+                    self._contents[row[0]] = Content(*row[:5], Progress(*row[5:9]), *row[9:])  # type: ignore[call-arg]
+        return [self._contents[id_] for id_ in known if id_ in self._contents]
+
+    def look_ahead(self, wanted: Collection[int]) -> None:
+        """One query for many files' marks is much quicker than one for each."""
+        self._looked_up = {}
+        self._looked_up = {mark: [] for mark in wanted} | self.holders(wanted)
+        self.contents({id_ for holders in self._looked_up.values() for id_, _ in holders})
+
+    def holders(self, wanted: Collection[int]) -> Marks:
+        found = {mark: self._looked_up[mark] for mark in wanted if self._looked_up.get(mark)}
+        if missing := {mark for mark in wanted if mark not in self._looked_up}:
+            with self._connection().cursor() as cursor:
+                cursor.execute(
+                    f"select mark, max((content_id, is_banner), {_MOST_HOLDERS}) from state.marks "
+                    "where mark in (select unnest(string_split(?, ' '))::bigint) group by mark",
+                    [" ".join(map(str, missing))],
+                )
+                found |= dict(cursor.fetchall())
+            for recent in (self._saving, self._unsaved):
+                for mark in missing & recent.keys():
+                    found[mark] = found.get(mark, []) + recent[mark]
+        return found
+
+    def add(self, key: Key, opening: marks.Opening, is_identified: bool) -> Content:
+        self._last_id += 1
+        content = self._contents[self._last_id] = Content(self._last_id, *key, opening.head, opening.is_document)
         self._changed_contents.add(content.id)
+        if is_identified:
+            self._mark(content, marks.of_head(content.stream, content.head), False)
+        return content
+
+    def advance(self, content: Content, chunk: Chunk, repeated: list[tuple[int, int]], leaves_marks: bool) -> None:
+        """`repeated` has the id and digest of each of the chunk's records that another content stored."""
+        content.progress = chunk.after
+        if leaves_marks and len((objects := chunk.block.objects()).starts):
+            for mark, is_banner in marks.left_by(content.stream, objects, content.objects, content.last_checksum):
+                self._mark(content, mark, is_banner)
+            content.objects += len(objects.starts)
+            content.last_checksum = marks.checksum(objects.record(-1))
+        if repeated:
+            self._changes.added["unstored"] += [(content.id, *record, "shared") for record in repeated]
+        self._changed_contents.add(content.id)
+
+    def set_sources(self, content: Content, sources: list[int]) -> None:
+        if sources != content.sources:
+            content.sources = sources
+            self._changed_contents.add(content.id)
+
+    def supersede(self, ids: Iterable[int]) -> None:
+        """Drops the notes of what earlier versions shared, or a list that is rewritten often would pile them up."""
+        for id_ in ids:
+            if not self._holders[id_]:
+                self._changes.deleted["unstored", "content_id", "fate"].append((id_, "shared"))
 
     def note(self, key: Key, file: File | None) -> None:
         """Records what a name holds now. None means that it is gone."""
-        if (old := self.files.pop(key, None)) is not None:
-            self._names[old.content_id].discard(key[1])
-        self.troubled.discard(key)
+        if file == (old := self.files.get(key)):
+            return
+        self._changed_files.add(key)
+        if old:
+            self._unindex(key, old)
         if file:
-            self.files[key] = file
-            self._names[file.content_id].add(key[1])
-            self._by_inode[file.inode] = file.content_id
-            if file.problem or file.unread:
-                self.troubled.add(key)
-        if file != old:
-            self._changed_files.add(key)
+            self._index(key, file)
+        if old and old.content_id and old.content_id != (file and file.content_id):
+            self._changes.added["departures"].append((key[1], old.content_id, time.time_ns()))
+        if old and old.holds != (file and file.holds):
+            for content in self.contents([old.holds]):
+                if not self._holders[content.id]:
+                    self.loose[content.head][content.id] = time.monotonic()
 
-    def take_changes(self) -> list[Change]:
-        """What has changed since the last call, as it stands now."""
-        contents = [self._contents[id_] for id_ in self._changed_contents]
-        content_rows = [(c.id, c.stream, c.name, c.head, c.is_document, *astuple(c.progress)) for c in contents]
-        files = list(self._changed_files)
-        file_rows = [(*key, *self.files[key]) for key in files if key in self.files]
-        self._changed_files, self._changed_contents = set(), set()
-        return [
-            Change("contents", ["content_id"], [(content.id,) for content in contents], content_rows),
-            Change("files", ["stream", "name"], files, file_rows),
-        ]
+    def drop_loose(self, seconds: float) -> None:
+        """Gives up the contents that no file has claimed in this time."""
+        oldest = time.monotonic() - seconds
+        recent = {head: {id_: at for id_, at in left.items() if at > oldest} for head, left in self.loose.items()}
+        self.loose = defaultdict(dict, {head: left for head, left in recent.items() if left})
 
-    def _add(self, content: Content) -> Content:
-        self._contents[content.id] = content
-        self._by_head[content.stream, content.head].append(content.id)
-        self._last_id = content.id
-        return content
+    def take_changes(self) -> Changes:
+        """What has changed since the last call, whose changes must be saved by now."""
+        changes, loose = self._changes, self._loose_ids()
+        for id_ in self._changed_contents:
+            changes.added["contents"].append(self._contents[id_].row())
+            if id_ <= self._last_saved_id:
+                changes.deleted["contents", "content_id"].append((id_,))
+        for key in self._changed_files:
+            changes.deleted["files", "stream", "name"].append(key)
+            if key in self.files:
+                changes.added["files"].append((*key, *self.files[key]))
+        for id_ in self._saved_loose - loose:
+            changes.deleted["loose", "content_id"].append((id_,))
+        for id_ in loose - self._saved_loose:
+            changes.added["loose"].append((id_,))
+        self._changes, self._changed_files, self._changed_contents = Changes(), set(), set()
+        self._saving, self._unsaved = self._unsaved, {}
+        self._saved_loose, self._last_saved_id = loose, self._last_id
+        return changes
 
-    def _may_be_at(self, content: Content, name: str, source: Source) -> bool:
-        """A file that equals another, still in place, is a second delivery unless it is that file's rotation."""
-        names = self._names[content.id]
-        if name in names or any(is_rotation(known, name) for known in (content.name, *names)):
-            return True
-        return not any(self._still_holds(content, other, source) for other in names)
+    def shrink(self) -> None:
+        """Lets go of the contents that no file holds. All changes must be saved, and no file be part read."""
+        self._looked_up = {}
+        if len(self._contents) > 2 * len(self.files) + 1000:
+            self._contents = {id_: content for id_, content in self._contents.items() if self._holders[id_]}
 
-    def _still_holds(self, content: Content, name: str, source: Source) -> bool:
-        path = self._home.root / name
-        try:
-            stat = path.stat()
-            if os.path.samestat(stat, source.stat):
-                return False  # Two names for one file.
-            if self.files[content.stream, name].is_unchanged(stat):
-                return True
-            other = Source(str(path), self._home.data)
-        except (OSError, AgentmartError):
-            return False
-        try:
-            return other.has_tail(content.progress)
-        finally:
-            other.close()
+    def _loose_ids(self) -> set[int]:
+        return {id_ for left in self.loose.values() for id_ in left}
+
+    def _mark(self, content: Content, mark: int, is_banner: bool) -> None:
+        self._changes.added["marks"].append((mark, content.id, is_banner))
+        self._unsaved.setdefault(mark, [])
+        for recent in (self._unsaved, self._looked_up):
+            if mark in recent:
+                recent[mark] = [*recent[mark][1 - _MOST_HOLDERS :], (content.id, is_banner)]
+
+    def _remember(self, files: dict[Key, File]) -> None:
+        self.contents(file.content_id for file in files.values())
+        for key in files.keys() - self.files.keys() - self._changed_files:
+            self._index(key, files[key])
+
+    def _index(self, key: Key, file: File) -> None:
+        self.files[key] = file
+        if file.problem or file.unread:
+            self.troubled.add(key)
+        for content in self.contents([file.holds]):
+            self._holders[content.id] += 1
+            self.heads[content.head] += 1
+            self.hints[file.inode, file.mtime_ns] = self.hints[content.head, file.size] = content.id
+            self.loose.get(content.head, {}).pop(content.id, None)
+
+    def _unindex(self, key: Key, file: File) -> None:
+        del self.files[key]
+        self.troubled.discard(key)
+        for content in self.contents([file.holds]):
+            _count_down(self._holders, content.id)
+            _count_down(self.heads, content.head)
+            for hint in ((file.inode, file.mtime_ns), (content.head, file.size)):
+                if self.hints.get(hint) == content.id:
+                    del self.hints[hint]
+
+
+def _count_down(counter: Counter[Any], key: object) -> None:
+    counter[key] -= 1
+    if not counter[key]:
+        del counter[key]

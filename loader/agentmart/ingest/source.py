@@ -1,7 +1,6 @@
 """One open file, read as blocks of whole records from a remembered position."""
 
 import codecs
-import hashlib
 import os
 import re
 import tempfile
@@ -15,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from agentmart.errors import AgentmartError
-from agentmart.ingest import framing
+from agentmart.ingest import boundaries, framing
 from agentmart.ingest.framing import Block
 
 MIB = 1 << 20
@@ -57,17 +56,17 @@ class Chunk:
 class Source:
     """Positions count bytes of text: after decompression, and after any byte-order mark."""
 
-    def __init__(self, path: str, scratch: Path) -> None:
+    def __init__(self, path: str, scratch: Path, most_expanded: int | None = None) -> None:
         self._file: IO[bytes] = open(path, "rb", buffering=0)  # noqa: SIM115
         try:
             self.stat = os.fstat(self._file.fileno())
             self.may_grow, self._origin, self.size = True, 0, self.stat.st_size
-            self._identity = os.path.basename(path) if path.endswith(MESSAGES_SUFFIX) else None
-            if not self._identity:
+            self.identity = os.path.basename(path) if path.endswith(MESSAGES_SUFFIX) else None
+            if not self.identity:
                 magic = self.read(0, 4)
                 for codec, (suffix, mark) in _CODECS.items():
                     if magic and (magic.startswith(mark) or path.lower().endswith(suffix)):
-                        self._decompress(codec, scratch)
+                        self._decompress(codec, scratch, most_expanded or max(BOMB_SIZE, BOMB_RATIO * self.size))
                 self._find_text()
         except BaseException:
             self.close()
@@ -82,16 +81,8 @@ class Source:
         self._file.seek(self._origin + position)
         return self._file.read(max(0, min(size, self.size - position)))
 
-    def head(self) -> tuple[str, bool] | None:
-        """A digest of the first record's start, and whether this is a document. None before any whole record."""
-        if self._identity:
-            return self._identity, False
-        start = self.read(0, 64 << 10)
-        is_document = framing.is_document(start if start.count(b"\n") > 3 else self.read(0, MAX_RECORD))
-        for chunk in self.chunks(Progress(), is_document, size=4096):
-            if len(chunk.block.starts):
-                return hashlib.sha256(chunk.block.record(0)[:4096].strip()).hexdigest()[:16], is_document
-        return None
+    def size_now(self) -> int:
+        return os.fstat(self._file.fileno()).st_size if self.may_grow else self.stat.st_size
 
     def has_tail(self, progress: Progress) -> bool:
         return self.size >= progress.position and zlib.crc32(self._tail(progress)) == progress.tail_checksum
@@ -100,8 +91,8 @@ class Source:
         if not self.has_tail(progress):
             return False
         checksum = 0
-        for position in range(0, progress.position, BLOCK):
-            checksum = zlib.crc32(self.read(position, min(BLOCK, progress.position - position)), checksum)
+        for block in self._blocks(0, progress.position):
+            checksum = zlib.crc32(block, checksum)
         return checksum == progress.checksum
 
     def chunks(self, progress: Progress, is_document: bool, size: int = BLOCK) -> Iterator[Chunk]:
@@ -112,7 +103,7 @@ class Source:
             if zlib.crc32(tail) != progress.tail_checksum:
                 return  # Truncated or rewritten while we read. The change brings us back to it.
             at_end = len(data) < wanted or progress.position + len(data) >= self.size
-            block = framing.split_document(data) if is_document else framing.split_lines(data, at_end, self.may_grow)
+            block = (framing.split_document if is_document else framing.split_lines)(data, at_end, self.may_grow)
             if block.data:
                 after = Progress(
                     progress.position + len(block.data),
@@ -123,10 +114,7 @@ class Source:
                 yield Chunk(block, progress.newlines + 1, after)
                 progress, wanted = after, size
             elif len(data) > MAX_RECORD:
-                if is_document:
-                    raise UnreadableFileError(f"the record after line {progress.newlines} is over 64 MiB")
-                if not (chunk := self._skip_line(progress)):
-                    raise UnreadableFileError(f"line {progress.newlines + 1} is over 64 MiB and has no end")
+                chunk = self._skip_record(progress, data, is_document)
                 yield chunk
                 progress, wanted = chunk.after, size
                 continue
@@ -140,21 +128,27 @@ class Source:
     def _tail(self, progress: Progress) -> bytes:
         return self.read(max(0, progress.position - TAIL), min(TAIL, progress.position))
 
-    def _skip_line(self, progress: Progress) -> Chunk | None:
-        position, checksum, found = progress.position, progress.checksum, b""
-        while not found and (data := self.read(position, BLOCK)):
-            line, found, _ = data.partition(b"\n")
-            position, checksum = position + len(line + found), zlib.crc32(line + found, checksum)
-        if not found and self.may_grow:
-            return None
-        after = Progress(position, progress.newlines + len(found), checksum)
-        start, zero = self.read(progress.position, 4096), np.zeros(1, np.int64)
-        block = Block(start, zero, zero + len(start), zero, len(found))
-        return Chunk(block, progress.newlines + 1, replace(after, tail_checksum=zlib.crc32(self._tail(after))), True)
+    def _blocks(self, start: int, end: int) -> Iterator[bytes]:
+        return (self.read(position, min(BLOCK, end - position)) for position in range(start, end, BLOCK))
 
-    def _decompress(self, codec: str, scratch: Path) -> None:
+    def _skip_record(self, progress: Progress, data: bytes, is_document: bool) -> Chunk:
+        """Passes over a record that is too long to hold, keeping its start."""
+        blocks = self._blocks(progress.position, self.size)
+        length = boundaries.length_of_long_value(blocks) if is_document else _length_of_line(blocks)
+        if not length and self.may_grow:
+            raise UnreadableFileError(f"the record after line {progress.newlines} is over 64 MiB and has no end")
+        after = replace(progress, position=progress.position + length if length else self.size)
+        for block in self._blocks(progress.position, after.position):
+            after = replace(
+                after, newlines=after.newlines + block.count(b"\n"), checksum=zlib.crc32(block, after.checksum)
+            )
+        zero = np.zeros(1, np.int64)
+        start = Block(data[:4096], zero, zero + 4096, zero, 0)
+        return Chunk(start, progress.newlines + 1, replace(after, tail_checksum=zlib.crc32(self._tail(after))), True)
+
+    def _decompress(self, codec: str, scratch: Path, limit: int) -> None:
         """Expands the whole file first: its checksum comes last, and nothing may load from a corrupt one."""
-        packed, limit = self._file, max(BOMB_SIZE, BOMB_RATIO * self.size)
+        packed = self._file
         self._file = tempfile.SpooledTemporaryFile(64 * MIB, dir=str(scratch))  # noqa: SIM115
         self.may_grow, self.size = False, 0
         packed.seek(0)
@@ -183,3 +177,10 @@ class Source:
             skip += len(start) - len(start.lstrip(b"\0"))
             start = self.read(skip, BLOCK)
         self._origin, self.size = skip, self.size - skip
+
+
+def _length_of_line(blocks: Iterator[bytes]) -> int | None:
+    for number, block in enumerate(blocks):
+        if end := re.search(rb"\r\n?|\n", block):
+            return number * BLOCK + end.end()
+    return None

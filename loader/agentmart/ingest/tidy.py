@@ -10,6 +10,7 @@ from typing import Literal
 from agentmart.errors import explain
 from agentmart.home import Home
 from agentmart.ingest.ledger import Ledger
+from agentmart.storage.locks import is_open
 
 log = logging.getLogger("agentmart")
 
@@ -17,7 +18,7 @@ log = logging.getLogger("agentmart")
 @dataclass(frozen=True)
 class AfterLoad:
     action: Literal["keep", "archive", "delete"] = "keep"
-    # A producer may still hold a file open, and what it wrote to a deleted one would be lost.
+    # What a producer wrote to a deleted file would be lost, and one may open its file again for each record.
     quiet_seconds: float = 600
 
     def apply(self, home: Home, ledger: Ledger) -> None:
@@ -25,11 +26,13 @@ class AfterLoad:
         if self.action == "keep" or ledger.has_changes:
             return
         for (stream, name), file in ledger.files.items():
-            if not name.startswith("inbox/") or file.content_id is None or (stream, name) in ledger.troubled:
+            if not name.startswith("inbox/") or not file.holds or file.is_unsure or (stream, name) in ledger.troubled:
                 continue
             path = home.root / name
             try:
-                if time.time() - file.ctime_ns / 1e9 < self.quiet_seconds or not file.is_unchanged(path.stat()):
+                if time.time() - file.ctime_ns / 1e9 < self.quiet_seconds or is_open(path, for_writing=True):
+                    continue
+                if not file.is_unchanged(path.stat()):
                     continue
                 if self.action == "delete":
                     path.unlink()

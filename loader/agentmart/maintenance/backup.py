@@ -2,7 +2,7 @@
 
 import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
@@ -19,20 +19,30 @@ def backup(home: Home, target: Path) -> None:
     if any(target.is_relative_to(home.root / name) for name in (*_PROJECT, "inbox")):
         raise AgentmartError(f"{target} is inside the home's inbox or project files. Name another folder.")
     target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=target.parent, prefix=".backup-") as scratch:
-        draft = Home(Path(scratch) / "home")
-        draft.data.mkdir(parents=True)
-        with locks.turn(home.require()):
-            with warehouse.connect(home) as con:
-                con.execute("checkpoint")
-            shutil.copy(home.warehouse, draft.warehouse)
-            warehouse.create(draft)
-            for name in _PROJECT:
-                if (source := home.root / name).is_dir():
-                    shutil.copytree(source, draft.root / name, dirs_exist_ok=True)
-                elif source.exists():
-                    shutil.copy(source, draft.root / name)
-        for path in draft.root.rglob("*"):
-            warehouse.sync(path)
-        draft.root.rename(target)
+    scratch = target.with_name(f".backup-{uuid4().hex}")
+    with locks.turn(home.require()):
+        with warehouse.connect(home) as con:
+            con.execute("checkpoint")
+        link = warehouse.backup_link(home)
+        link.symlink_to(scratch)
+        try:
+            scratch.mkdir(mode=0o700)
+            _copy(home, Home(scratch / "home"))
+            (scratch / "home").rename(target)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+            link.unlink()
     warehouse.sync(target.parent)
+
+
+def _copy(home: Home, draft: Home) -> None:
+    draft.data.mkdir(parents=True)
+    shutil.copy(home.warehouse, draft.warehouse)
+    warehouse.create(draft)
+    for name in _PROJECT:
+        if (source := home.root / name).is_dir():
+            shutil.copytree(source, draft.root / name, dirs_exist_ok=True)
+        elif source.exists():
+            shutil.copy(source, draft.root / name)
+    for path in draft.root.rglob("*"):
+        warehouse.sync(path)

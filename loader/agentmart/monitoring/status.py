@@ -97,7 +97,7 @@ def _measure_backlog(home: Home, health: Health) -> None:
     with lock:
         if home.warehouse.exists():
             with duckdb.connect(home.warehouse, read_only=True, config=OFFLINE) as con:
-                if warehouse.is_prepared(con, home):
+                if warehouse.format_of(con, home):
                     known = read_files(con)
                     oldest = scalar(con, "select coalesce(min(batch_id), 0) from state.models")
                     is_unfinished = oldest < warehouse.last_batch(con)

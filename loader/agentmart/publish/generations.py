@@ -7,13 +7,13 @@ for a grace period. After that it moves to `spare/`, and is reused only once the
 has it open.
 """
 
-import fcntl
 import os
 import shutil
-import signal
 import time
 from collections.abc import Callable
 from pathlib import Path
+
+from agentmart.storage.locks import is_open
 
 GRACE_SECONDS = 0.5
 MAX_RETIRED = 4
@@ -23,8 +23,6 @@ IDLE_SECONDS = 3600
 BUSY_SECONDS = 60
 # Inserting rows is ten to twenty times slower than copying their bytes, so a spare that lacks more is given up.
 MOST_MISSING = 0.1
-
-_HAS_LEASES = hasattr(fcntl, "F_SETLEASE")
 
 
 class Generations:
@@ -56,11 +54,11 @@ class Generations:
             is_merging = self.merging.exists()
             waits = self._retire() + [0.02] * is_merging
             for path in _by_name(self._spare):
-                is_free = _nobody_has_open(path)
-                is_given_up = not is_free and not (_HAS_LEASES and _age(path) < BUSY_SECONDS)
+                is_held = is_open(path)
+                is_given_up = is_held is None or (is_held and _age(path) > BUSY_SECONDS)
                 if is_given_up or not is_usable(path) or self._is_far_behind(path):
                     path.unlink()  # Whoever has it open keeps reading it.
-                elif is_free:
+                elif not is_held:
                     path.rename(self.draft).chmod(0o644)
                     return
             has_room = not is_merging and len(waits) + len(_by_name(self._spare)) < MAX_RETIRED
@@ -95,7 +93,7 @@ class Generations:
         """Moves a free spare to `merging`, for another thread to work on. Returns the name to put it back under."""
         self._retire()
         for path in _by_name(self._spare):
-            if is_wanted(path) and is_unmodified(path) and _nobody_has_open(path):
+            if is_wanted(path) and is_unmodified(path) and is_open(path) is False:
                 path.rename(self.merging).chmod(0o644)
                 return path
         return None
@@ -171,16 +169,3 @@ def is_unmodified(path: Path) -> bool:
 
 def _wal(path: Path) -> Path:
     return path.with_name(path.name + ".wal")
-
-
-def _nobody_has_open(path: Path) -> bool:
-    """Linux grants a write lease only to a file's sole opener. Elsewhere the answer is unknown, so it is no."""
-    if not _HAS_LEASES:
-        return False
-    with path.open("rb") as file:
-        try:
-            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # A broken lease would send SIGIO, which kills.
-            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
-        except OSError:
-            return False
-    return True

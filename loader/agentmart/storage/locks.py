@@ -6,9 +6,11 @@ cycles and steps aside for whoever is there. The kernel drops a dead process's l
 
 import fcntl
 import logging
+import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import IO
 
 from agentmart.home import Home
@@ -65,3 +67,18 @@ def turn(home: Home, while_waiting: Callable[[], None] = lambda: None) -> Iterat
         writer = wait_for("writer")
     with writer:
         yield
+
+
+def is_open(path: Path, for_writing: bool = False) -> bool | None:
+    """Whether anyone has a file open. Linux tells that by refusing a lease, but only to the file's owner; else None."""
+    if not hasattr(fcntl, "F_SETLEASE"):
+        return None
+    with path.open("rb") as file:
+        try:
+            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # A broken lease would send SIGIO, which kills.
+            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK if for_writing else fcntl.F_WRLCK)
+        except BlockingIOError:
+            return True
+        except OSError:
+            return None
+    return False

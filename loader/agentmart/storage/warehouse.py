@@ -1,6 +1,7 @@
-"""Opens data/warehouse.duckdb, and defines the tables that the loader owns."""
+"""Opens data/warehouse.duckdb."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,54 +10,11 @@ from typing import Any
 import duckdb
 
 from agentmart.errors import AgentmartError
-from agentmart.home import STREAMS, Home
+from agentmart.home import Home
+from agentmart.storage import schema
 from agentmart.storage.sql import OFFLINE, Connection, literal, scalar
 
-FORMAT_VERSION = 1
-
-# DuckDB reads and compresses 2,048 rows at a time, however large they are. So a long record is followed by a spacer
-# row for each SPACING bytes of it, which bounds that memory. Spacers have line 0, and the views in `raw` hide them.
-SPACING = 512
-
-RAW_TABLE = """
-create table stored.{stream} (
-    batch_id bigint not null,
-    record_id bigint not null,               -- rises with batch, file and line, across all streams
-    loaded_at timestamp not null,
-    content_id bigint not null,
-    file varchar not null,
-    line bigint not null,
-    payload varchar using compression zstd,  -- null where there is a problem
-    problem varchar,                         -- why the record is not text that the models can read
-    bytes blob                               -- its bytes, in that case
-);
-create view raw.{stream} as from stored.{stream} where line > 0;
-"""
-
-SCHEMA = """
-create schema stored;
-create schema raw;
-create table raw.retention (cutoff timestamp not null);
-
-create schema state;
-create table state.format (version integer not null);
-create table state.streams (stream varchar, batch_id bigint, record_id bigint);
-create table state.contents (
-    content_id bigint, stream varchar, name varchar, head varchar, is_document boolean,
-    position bigint, newlines bigint, checksum bigint, tail_checksum bigint
-);
-create table state.files (
-    stream varchar, name varchar, inode ubigint, size bigint, mtime_ns bigint, ctime_ns bigint,
-    content_id bigint, unread bigint, problem varchar
-);
-create table state.models (name varchar, fingerprint varchar, build varchar, batch_id bigint, statements varchar);
-create table state.user_models (name varchar, build varchar, batch_id bigint, problem varchar);
-create table state.plan (plan varchar);
-
--- The last good copy of each of the user's published models.
-create schema held;
-"""
-
+FORMAT_VERSION = len(schema.STEPS)
 
 # DuckDB cannot tell how few rows a new batch has, and may build a hash table of all history to join them with. Our
 # models put the small side of each join on the right, and run with this setting.
@@ -83,29 +41,27 @@ def config() -> dict[str, Any]:
     }
 
 
-def is_prepared(con: Connection, home: Home) -> bool:
-    """Whether the loader's tables exist. Refuses a format that is newer than this code."""
+def format_of(con: Connection, home: Home) -> int:
+    """0 for a warehouse with no tables yet. Refuses a format that is newer than this code."""
     try:
-        version = scalar(con, "select version from state.format")
+        version: int = scalar(con, "select version from state.format")
     except duckdb.CatalogException:
-        return False
+        return 0
     if version > FORMAT_VERSION:
         raise NewerFormatError(
             f"{home.warehouse} has storage format {version}, and this agentmart reads format "
             f"{FORMAT_VERSION}. Upgrade agentmart."
         )
-    return True
+    return version
 
 
 def prepare(con: Connection, home: Home) -> None:
-    """Readies a new connection, creating the loader's tables if need be."""
+    """Readies a new connection, creating or upgrading the loader's tables if need be."""
     con.execute("set global TimeZone = 'UTC'; set enable_progress_bar = false")
-    if not is_prepared(con, home):
+    for version in range(format_of(con, home), FORMAT_VERSION):
         with transaction(con):
-            con.execute(SCHEMA + "".join(RAW_TABLE.format(stream=stream) for stream in STREAMS))
-            con.execute("insert into state.format values (?)", [FORMAT_VERSION])
-            con.execute("insert into state.streams select unnest(?), 0, 0", [list(STREAMS)])
-    con.execute("create table if not exists state.failed_tests (id varchar, name varchar)")
+            schema.STEPS[version](con)
+            con.execute("update state.format set version = ?", [version + 1])
 
 
 def connect(home: Home) -> Connection:
@@ -123,6 +79,7 @@ def connect(home: Home) -> Connection:
 def create(home: Home) -> None:
     """Makes an empty file if there is none, by rename: DuckDB cannot open one whose creation was cut short."""
     real = private_folder(home) / home.warehouse.name
+    _clear_leftovers(home)
     if home.warehouse.exists() and not home.warehouse.is_symlink():  # A copy, put here to restore it.
         Path(f"{real}.wal").unlink(missing_ok=True)
         if (log := Path(f"{home.warehouse}.wal")).exists():
@@ -130,11 +87,25 @@ def create(home: Home) -> None:
         home.warehouse.replace(real)
     if not real.exists():
         draft = real.with_suffix(".new")
-        draft.unlink(missing_ok=True)
         duckdb.connect(draft).close()
         draft.rename(real)
     if not home.warehouse.is_symlink():
         home.warehouse.symlink_to(real.relative_to(home.data))
+
+
+def _clear_leftovers(home: Home) -> None:
+    """Deletes the raw data that a killed writer left in spill files, a new warehouse or a backup."""
+    private = private_folder(home)
+    for path in (*private.glob("*.tmp/*"), *private.glob("warehouse.new"), *private.glob("warehouse.new.wal")):
+        path.unlink()
+    if (link := backup_link(home)).is_symlink():
+        shutil.rmtree(link.readlink(), ignore_errors=True)
+        link.unlink()
+
+
+def backup_link(home: Home) -> Path:
+    """Leads to the scratch folder of a backup that has not ended."""
+    return private_folder(home) / "unfinished-backup"
 
 
 def private_folder(home: Home) -> Path:
@@ -165,14 +136,25 @@ def last_batch(con: Connection) -> int:
     return max(last_batches(con).values())
 
 
-def copy(con: Connection, target: Path) -> None:
-    """Writes the whole warehouse to a new file, with no free blocks. `target` is overwritten."""
-    for leftover in (target, Path(f"{target}.wal")):
-        leftover.unlink(missing_ok=True)
-    con.execute(f"attach {literal(target)} as duplicate")
-    # In order, because a cycle skips old rows by their position.
-    con.execute("set preserve_insertion_order = true; copy from database warehouse to duplicate")
-    con.execute("checkpoint duplicate; detach duplicate; set preserve_insertion_order = false")
+def is_removing(con: Connection) -> bool:
+    """Whether records that were removed may still be in the marts, or in the file's free blocks."""
+    return bool(con.execute("from state.removals").fetchall())
+
+
+def compact(con: Connection, home: Home) -> None:
+    """Ends a removal, and closes `con`. DuckDB does not give freed blocks back, so the rest is copied to a new file."""
+    new = private_folder(home) / "warehouse.new"
+    try:
+        con.execute(f"attach {literal(new)} as compact")
+        # In order, because a cycle skips old rows by their position.
+        con.execute("set preserve_insertion_order = true; copy from database warehouse to compact")
+        con.execute("delete from compact.state.removals; checkpoint compact; detach compact")
+        con.execute("checkpoint")  # The old file's log must not outlive it.
+        con.close()
+        new.replace(home.warehouse.resolve())
+    finally:
+        new.unlink(missing_ok=True)
+    sync(new.parent)
 
 
 def sync(path: Path) -> None:

@@ -1,0 +1,125 @@
+"""The tables that the loader owns, and how those of earlier storage formats become them."""
+
+from collections.abc import Callable
+from itertools import groupby
+
+from agentmart.home import STREAMS
+from agentmart.storage.sql import Connection
+
+# DuckDB reads and compresses 2,048 rows at a time, however large they are. So a long record is followed by a spacer
+# row for each SPACING bytes of it, which bounds that memory. Spacers have line 0, and the views in `raw` hide them.
+SPACING = 512
+
+_RAW_TABLE = """
+create table stored.{stream} (
+    batch_id bigint not null,
+    record_id bigint not null,               -- rises with batch, file and line, across all streams
+    loaded_at timestamp not null,
+    content_id bigint not null,
+    file varchar not null,
+    line bigint not null,
+    payload varchar using compression zstd,  -- null if the record is not text
+    problem varchar,                         -- why the models must not read it
+    bytes blob                               -- its bytes, if it is not text
+);
+create view raw.{stream} as from stored.{stream} where line > 0;
+"""
+
+_FORMAT_1 = """
+create schema stored;
+create schema raw;
+create table raw.retention (cutoff timestamp not null);
+
+create schema state;
+create table state.format as select 1 as version;
+create table state.streams (stream varchar, batch_id bigint, record_id bigint);
+create table state.contents (
+    content_id bigint, stream varchar, name varchar, head varchar, is_document boolean,
+    position bigint, newlines bigint, checksum bigint, tail_checksum bigint
+);
+create table state.files (
+    stream varchar, name varchar, inode ubigint, size bigint, mtime_ns bigint, ctime_ns bigint,
+    content_id bigint, unread bigint, problem varchar
+);
+create table state.models (name varchar, fingerprint varchar, build varchar, batch_id bigint, statements varchar);
+create table state.user_models (name varchar, build varchar, batch_id bigint, problem varchar);
+create table state.plan (plan varchar);
+
+-- The last good copy of each of the user's published models.
+create schema held;
+"""
+
+_FORMAT_2 = """
+alter table state.contents add column objects bigint default 0;
+alter table state.contents add column last_checksum bigint default 0;
+alter table state.contents add column sources bigint[] default [];
+alter table state.files add column is_empty boolean default false;
+alter table state.files add column is_unsure boolean default false;
+create table state.marks (mark bigint, content_id bigint, is_banner boolean);
+create table state.unstored (content_id bigint, record_id bigint, digest bigint, fate varchar);
+create table state.loose (content_id bigint);
+-- Each time that a name stopped holding a content.
+create table state.departures (name varchar, content_id bigint, left_at bigint);
+-- Has a row from a removal of records until they are gone from the marts and the disk.
+create table state.removals (what varchar);
+create table if not exists state.failed_tests (id varchar, name varchar);
+"""
+
+
+def _to_format_1(con: Connection) -> None:
+    con.execute(_FORMAT_1 + "".join(_RAW_TABLE.format(stream=stream) for stream in STREAMS))
+    con.execute("insert into state.streams select unnest(?), 0, 0", [list(STREAMS)])
+
+
+def _to_format_2(con: Connection) -> None:
+    con.execute(_FORMAT_2)
+    for stream in STREAMS:
+        con.execute(
+            f"insert into state.departures select file, content_id, max(record_id) from raw.{stream} group by all"
+        )
+        if con.execute("from state.contents where stream = ? limit 1", [stream]).fetchall():
+            _mark_contents(con, stream)
+
+
+def _mark_contents(con: Connection, stream: str) -> None:
+    """Leaves the marks of each content's first and last records, which format 1 did without."""
+    from agentmart.ingest import marks  # It imports NumPy, which opening a warehouse seldom needs.
+
+    objects = f"""
+        select content_id, record_id, count(*) over (partition by content_id) as objects,
+            row_number() over (partition by content_id order by record_id) - 1 as place
+        from raw.{stream} where payload like '%{{%}}%' and file not like '%.kafka'
+        qualify place <= {marks.BANNER} or place >= objects - 2
+    """
+    con.execute(f"create temp table chosen as {objects}")
+    con.execute(
+        f"select chosen.content_id, objects, place, encode(payload) from raw.{stream} join chosen using (record_id) "
+        "order by chosen.content_id, place"
+    )
+    left, ends = [], []
+    rows = (row for some in iter(lambda: con.fetchmany(256), []) for row in some)
+    for (content, count), records in groupby(rows, lambda row: row[:2]):
+        checksums = {place: marks.checksum(record) for _, _, place, record in records}
+        ends.append((content, count, checksums[count - 1]))
+        for place in checksums.keys() & {place + 1 for place in checksums}:
+            pair = marks.of_pairs(stream, [checksums[place - 1], checksums[place]])
+            left += [(mark, content, place < min(marks.BANNER, count - 1)) for mark in pair]
+    # A file of messages is known by its name. A prune may have taken a content's first records, but not its head.
+    by_head = con.execute(
+        "select head, content_id from state.contents where stream = ? "
+        "and (name like '%.kafka' or exists (from raw.retention))",
+        [stream],
+    )
+    left += [(marks.of_head(stream, head), content, False) for head, content in by_head.fetchall()]
+    con.execute("create or replace temp table chosen (content_id bigint, objects bigint, last_checksum bigint)")
+    for table, new_rows in (("state.marks", left), ("temp.main.chosen", ends)):
+        with con.appender(table) as appender:
+            appender.append_rows(new_rows)
+    con.execute(
+        "update state.contents set objects = chosen.objects, last_checksum = chosen.last_checksum "
+        "from chosen where contents.content_id = chosen.content_id; drop table chosen"
+    )
+
+
+# A new warehouse takes every step, so the steps are tested wherever one is made.
+STEPS: list[Callable[[Connection], None]] = [_to_format_1, _to_format_2]
