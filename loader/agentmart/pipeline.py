@@ -14,7 +14,7 @@ from agentmart.monitoring.health import Health
 from agentmart.publish.publisher import Publisher
 from agentmart.storage import locks, warehouse
 from agentmart.storage.sql import Connection
-from agentmart.transform import outcome, runner, scaffold
+from agentmart.transform import culprits, outcome, runner, scaffold
 from agentmart.transform import plan as plans
 from agentmart.transform.keys import KeyIndex
 from agentmart.transform.project import Project
@@ -35,12 +35,10 @@ class Pipeline:
         self._project = Project(home)
         self._failed: tuple[str, float] = ("", 0.0)
         self.build_problem: str | None = None
+        self.publisher = Publisher(home)
         try:
             scaffold.refresh(home)
             scaffold.create_inbox(home)
-            self.publisher = Publisher(home)
-            if self.publisher.is_ahead_of(self.connection(), warehouse.last_batch(self.connection())):
-                discard_models(self.connection())
             self.intake = Intake(home, self.connection)
             self.plan = plans.read(self.connection())
         except BaseException:
@@ -56,6 +54,7 @@ class Pipeline:
     def close(self) -> None:
         for finish in self.before_close:
             finish()
+        self.publisher.generations.settle()
         con, self._con, self._keys = self._con, None, None
         if con:
             with suppress(duckdb.Error):  # What was committed is in the write-ahead log.
@@ -68,25 +67,33 @@ class Pipeline:
             return False
         return fingerprint != self._failed[0] or time.monotonic() > self._failed[1]
 
+    def build(self) -> None:
+        """Runs dbt if the project has changed. If that fails, the last good plan is kept for as long as it is whole."""
+        if not self.needs_build():
+            return
+        fingerprint = self._project.fingerprint()
+        try:
+            # Checked first: a build that stopped half way would void the last good plan.
+            for name in seeds.SHAPES:
+                seeds.read(self.home, name)
+            self._run_dbt()
+            self.build_problem = None
+        except AgentmartError as error:
+            self.build_problem = str(error)
+            self._failed = (fingerprint, time.monotonic() + RETRY_SECONDS)
+        self.plan = plans.read(self.connection())
+
     def transform(self, core_only: bool) -> None:
         """Brings the marts up to the last batch."""
-        self.build()
-        if self.plan:
-            con = self.connection()
-            folder = warehouse.private_folder(self.home) / "keys"
-            self._keys = self._keys or KeyIndex(con, folder, self.plan.lookup_keys)
-            plans.update_core(con, self.plan, self._keys)
-            if not core_only:
-                plans.update_others(con, self.plan)
+        self._setting_aside(lambda: self._transform(core_only))
 
     def update(self, core_only: bool = False) -> None:
-        """Transforms and publishes."""
+        """Transforms and publishes, and finishes any removal of records."""
         is_removing = warehouse.is_removing(self.connection())
         core_only = core_only and not is_removing
-        self.transform(core_only)
+        self._setting_aside(lambda: self._publish(core_only))
         if not self.plan:
             return
-        self.publisher.publish(self.connection(), self.plan.tables)
         if not core_only and not self.build_problem and self._user_models_are_behind(self.plan):
             self.close()
             runner.build_users(self.home, self.plan.user_models)
@@ -120,22 +127,47 @@ class Pipeline:
             ],
         )
 
-    def build(self) -> None:
-        """Runs dbt if the project has changed. If that fails, the last good plan is kept for as long as it is whole."""
-        if not self.needs_build():
-            return
-        fingerprint = self._project.fingerprint()
+    def _run_dbt(self) -> None:
+        self.close()
         try:
-            # Checked first: a build that stopped half way would void the last good plan.
-            for name in seeds.SHAPES:
-                seeds.read(self.home, name)
-            self.close()
             runner.build_ours(self.home)
-            self.build_problem = None
-        except AgentmartError as error:
-            self.build_problem = str(error)
-            self._failed = (fingerprint, time.monotonic() + RETRY_SECONDS)
-        self.plan = plans.read(self.connection())
+        except runner.ModelError:
+            if plans.read(self.connection()):
+                raise
+            self.close()  # A record may be the cause, and it takes a plan to find one.
+            runner.build_ours(self.home, reads_records=False)
+
+    def _transform(self, core_only: bool) -> None:
+        self.build()
+        if self.plan:
+            con = self.connection()
+            folder = warehouse.private_folder(self.home) / "keys"
+            self._keys = self._keys or KeyIndex(con, folder, self.plan.lookup_keys)
+            plans.update_core(con, self.plan, self._keys)
+            # The others may lag, but must not be published empty.
+            if not core_only or not plans.done_batch(con, self.plan, is_core=False):
+                plans.update_others(con, self.plan)
+
+    def _publish(self, core_only: bool) -> None:
+        self._transform(core_only)
+        if self.plan:
+            self.publisher.publish(self.connection(), self.plan.tables)
+
+    def _setting_aside(self, work: Callable[[], None]) -> None:
+        """Repeats the work for as long as a record can be blamed for its failure."""
+        while True:
+            try:
+                return work()
+            except culprits.ERRORS:
+                self.close()
+                if not (self.plan and self._set_aside(self.connection(), self.plan)):
+                    raise
+                self.plan = plans.read(self.connection())
+
+    def _set_aside(self, con: Connection, plan: plans.Plan) -> bool:
+        if (done := plans.done_batch(con, plan, is_core=True)) < warehouse.last_batch(con):
+            return culprits.set_aside(con, plan, done, are_staged=False)
+        return culprits.set_aside(con, plan, self.publisher.done_batch(con, plan.tables), are_staged=True)
 
     def _user_models_are_behind(self, plan: plans.Plan) -> bool:
         if not plan.user_models:
@@ -150,8 +182,3 @@ def open_pipeline(home: Home, while_waiting: Callable[[], None] = lambda: None) 
     """Waits for the turn, and opens a pipeline for as long as it lasts."""
     with locks.turn(home, while_waiting), closing(Pipeline(home)) as pipeline:
         yield pipeline
-
-
-def discard_models(con: Connection) -> None:
-    """Has every model built again from the raw data. Needed whenever raw rows are removed."""
-    con.execute("delete from state.models")

@@ -40,6 +40,26 @@ def rejection_causes(con: Connection, after_batch: int = 0) -> list[tuple[str, i
     ).fetchall()
 
 
+def rejected_streaks(con: Connection, seconds: float) -> list[tuple[str, int]]:
+    """The streams whose last ten records or more, or only ones, were rejected, within `seconds` of the last load."""
+    return con.execute(
+        """
+        with batches as (
+            select *,
+                max(loaded_batch) filter (rejected < loaded) over (partition by source) as last_good,
+                max(loaded_at) over () as last_load
+            from record_counts
+        )
+        select source, sum(rejected) from batches
+        where loaded_batch > coalesce(last_good, 0)
+        group by source, last_good, last_load
+        having (last_good is null or sum(rejected) >= 10) and max(loaded_at) + to_seconds(?) >= last_load
+        order by source
+        """,
+        [seconds],
+    ).fetchall()
+
+
 def rejected_texts(con: Connection, limit: int | None) -> list[tuple[Any, ...]]:
     """The latest rejections, oldest first, as REJECT_COLUMNS."""
     texts = " union all ".join(

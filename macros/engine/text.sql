@@ -42,3 +42,7 @@
 {# 60 bits of a text's MD5, which is the same on every engine and version. #}
 {% macro am_stable_number(text) %}{{ return(adapter.dispatch('am_stable_number')(text)) }}{% endmacro %}
 {% macro duckdb__am_stable_number(text) %}cast('0x' || left(md5({{ text }}), 15) as bigint){% endmacro %}
+
+
+{% macro am_byte_length(text) %}{{ return(adapter.dispatch('am_byte_length')(text)) }}{% endmacro %}
+{% macro duckdb__am_byte_length(text) %}strlen({{ text }}){% endmacro %}

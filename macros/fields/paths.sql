@@ -84,7 +84,8 @@
     select
         '{{ stream }}' as source, batch_id, record_id, loaded_at, file, line, payload,
         {%- for name, field in declared.items() if field.kind != 'object' %}
-        {{ am_first_text(field, places[name]) }} as {{ field.column }}_text,
+        {%- set text = am_first_text(field, places[name]) %}
+        {{ am_as_written(text, 'payload') if field.kind == 'time' else text }} as {{ field.column }}_text,
         {%- endfor %}
         {%- if execute %}
         {{ am_omits_cache(places) }} as input_omits_cache,

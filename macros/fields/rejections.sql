@@ -62,9 +62,16 @@
     {%- endfor %}
     {%- for name, field in declared.items() if places[name] -%}
         {%- set text, paths = am_first_text(field, places[name]), places[name] | map('first') | list -%}
+        {%- if field.kind in ['text', 'label'] and not field.get('any_length') %}
+    when {{ am_is_too_long(text) }}{{ ' and ascii(' ~ text ~ ') not in (91, 123)' if field.kind == 'label' }}
+        then '{{ am_spelling(name, field, stream) }} {{ am_too_long() }}'
+        {%- endif %}
         {%- if field.kind == 'text' %}
     when {{ am_is_not_text('payload', text, paths) }} then '{{ am_spelling(name, field, stream) }} is not text'
-        {%- elif field.kind == 'tools' %}{% for path in paths %}
+        {%- elif field.kind == 'tools' %}
+    when {{ am_has_too_many_tools(text) }}
+        then '{{ am_spelling(name, field, stream) }} has over {{ "{:,}".format(am_most("tool_calls")) }} entries'
+        {%- for path in paths %}
     when case
         when {{ text }} is null and contains(payload, '{{ path[-1] }}')
             then trim({{ am_json_at('payload', am_text_literal(am_json_path(path))) }}) <> ''
@@ -100,6 +107,7 @@
     case
         when tool.name is null then ' has an entry with no name'
         when tool.name = '' then ' has a name that is not text'
+        when {{ am_is_too_long('tool.name') }} then ' has a name that {{ am_too_long() }}'
         when tool.ms < 0 then ' has an ms that is not {{ am_expected("millis") }}'
     end
 {%- endmacro %}

@@ -65,6 +65,21 @@
 
 
 {#
+    A number with a fraction as `json` spells it. Parsing makes it a double, which can round an epoch to the next
+    microsecond, and so into the next window.
+#}
+{% macro am_as_written(text, json) -%}
+    {%- set numbers = 'regexp_extract_all(' ~ json ~ ', ' ~ am_text_literal('[:,\\[]\\s*(\\d{9,}\\.\\d+)') ~ ', 1)' -%}
+    {%- set same = am_keep(numbers, 'n', 'cast(n as double) = try_cast(' ~ text ~ ' as double)') -%}
+    case
+        when contains({{ text }}, ':') or not contains({{ text }}, '.') then {{ text }}
+        when not contains({{ json }}, {{ text }}) then coalesce({{ am_list_element(same, 1) }}, {{ text }})
+        else {{ text }}
+    end
+{%- endmacro %}
+
+
+{#
     An epoch in 2000-2099 has 9 or 10 digits of seconds, then three more for each finer unit. Its first 15 or 16
     digits are therefore its microseconds, cut and never rounded.
 #}
@@ -89,11 +104,12 @@
 
 {#
     A JSON list of tool calls, each a name, {name, ms, error} or OpenAI's form, as a list of {name, ms, error_type}.
-    A name that is not text becomes empty, and an unreadable ms -1, for `am_tool_problem` to find.
+    A name that is not text becomes empty, and an unreadable ms -1, for `am_tool_problem` to find. A record with a
+    `shape_problem` has none, since it may have too many.
 #}
 {% macro am_to_tool_calls(list) -%}
     {%- set doc = am_json_parse('entry', {'name': 'text', 'ms': 'text', 'error': 'text', 'function': {'name': 'text'}}) -%}
-    {%- set parsed = am_each(am_or_empty(list), 'entry', am_struct_of({
+    {%- set parsed = am_each(am_or_empty('case when shape_problem is null then ' ~ list ~ ' end'), 'entry', am_struct_of({
         'text': 'entry', 'doc': "case when ascii(entry) = 123 then " ~ doc ~ ' end'
     })) -%}
     {%- set name -%}

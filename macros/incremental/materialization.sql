@@ -15,7 +15,9 @@
     {%- set behind = [] -%}
     {%- for name in parents -%}
         {%- set parent = state.models.get(name) -%}
-        {%- if parent is none or parent.batch_id not in [none, state.last_batch] %}{% do behind.append(name) %}{% endif -%}
+        {%- if parent is none or not (state.is_deferred or parent.batch_id in [none, state.last_batch]) -%}
+            {%- do behind.append(name) -%}
+        {%- endif -%}
         {%- do ingredients.append(parent and parent.build) -%}
     {%- endfor -%}
     {%- set fingerprint = local_md5(ingredients | string) -%}
@@ -29,14 +31,16 @@
     {%- else -%}
         {{ run_hooks(pre_hooks) }}
         {%- set done = 0 if rebuild else own.batch_id -%}
-        {%- do am_set_batches(done, state.last_batch) -%}
+        {#- A deferred build leaves the records to the loader, which can find one that a model fails on. -#}
+        {%- set last = done if state.is_deferred else state.last_batch -%}
+        {%- do am_set_batches(done, last) -%}
         {%- if rebuild -%}
             {%- do am_recreate(target, existing, strategy) -%}
             {#- Checked once the table exists, because a model may read itself. -#}
             {%- if model.contract.enforced %}{% do get_assert_columns_equivalent(am_without_dimensions(sql)) %}{% endif -%}
         {%- endif -%}
-        {%- set statements = am_update(target, strategy, done < state.last_batch or (rebuild and strategy == 'whole')) -%}
-        {%- do am_save_state(fingerprint, none if rebuild else own.build, state.last_batch, statements) -%}
+        {%- set statements = am_update(target, strategy, done < last or (rebuild and strategy == 'whole')) -%}
+        {%- do am_save_state(fingerprint, none if rebuild else own.build, last, statements) -%}
         {{ run_hooks(post_hooks) }}
         {%- do adapter.commit() -%}
     {%- endif -%}

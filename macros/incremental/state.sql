@@ -7,10 +7,10 @@
         {%- do found.update({name: {'fingerprint': fingerprint, 'build': build, 'batch_id': batch_id and batch_id | int}}) -%}
     {%- endfor -%}
     {#- Stored lookup keys hold only for as long as the engine hashes the same way. -#}
-    {%- set last, engine = run_query(
-        "select max(batch_id), hash('a', 1, timestamp '2000-01-01')::varchar from state.streams"
+    {%- set last, engine, is_deferred = run_query(
+        "select max(batch_id), hash('a', 1, timestamp '2000-01-01')::varchar, getvariable('is_deferred') from state.streams"
     )[0] -%}
-    {{ return({'models': found, 'last_batch': last | int, 'engine': engine}) }}
+    {{ return({'models': found, 'last_batch': last | int, 'engine': engine, 'is_deferred': is_deferred}) }}
 {% endmacro %}
 
 

@@ -1,6 +1,18 @@
+{# The new raw records. One with a `problem` has no payload, so that no model can stumble on it. #}
 {% macro am_new_records(raw) -%}
-    select batch_id, record_id, loaded_at, file, line, problem, {{ am_parseable('payload') }} as payload
-    from ({{ am_new_rows(raw) }})
+    select
+        batch_id, record_id, loaded_at, file, line, problem,
+        case when problem is null then {{ am_parseable('payload') }} end as payload
+    from (
+        select
+            batch_id, record_id, loaded_at, file, line, payload,
+            case
+                when problem is not null then problem
+                when {{ am_has_too_many_values('payload') }}
+                    then 'the record has over {{ "{:,}".format(am_most("values")) }} commas and brackets'
+            end as problem
+        from ({{ am_new_rows(raw) }})
+    )
 {%- endmacro %}
 
 

@@ -14,6 +14,8 @@
 
 {% macro spark__am_lookup_key(columns) %}shiftrightunsigned(xxhash64({{ columns }}), 1){% endmacro %}
 
+{% macro spark__am_byte_length(text) %}octet_length({{ text }}){% endmacro %}
+
 {% macro spark__am_from_base64(text) %}try_to_binary({{ text }}, 'base64'){% endmacro %}
 
 {% macro spark__am_stable_number(text) %}cast(conv(left(md5({{ text }}), 15), 16, 10) as bigint){% endmacro %}

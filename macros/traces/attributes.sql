@@ -146,12 +146,13 @@
 {%- endmacro %}
 
 
-{# A struct of the `wanted` fields, each with its best finding. #}
-{% macro am_best_findings(findings, wanted) -%}
+{# A struct of the `wanted` fields, each with its best finding, after `shortened`. #}
+{% macro am_best_findings(findings, wanted, shortened=none) -%}
     {%- set values = {} -%}
     {%- for field in wanted -%}
         {%- set place = am_list_place(am_each(findings, 'f', 'f.field'), am_text_literal(field)) -%}
-        {%- do values.update({field: am_list_element(findings, place) ~ '.text'}) -%}
+        {%- set text = am_list_element(findings, place) ~ '.text' -%}
+        {%- do values.update({field: shortened(text) if shortened else text}) -%}
     {%- endfor -%}
     {{ am_struct_of(values) }}
 {%- endmacro %}
@@ -162,7 +163,7 @@
     {%- set unused = am_emitters().values() | selectattr('unused', 'defined') | map(attribute='unused') | sum(start=[]) -%}
     {%- set is_suspect -%}
         case
-            when not {{ am_finds('a.key', '(?i)token|usage|cost|model') }} or length(a.key) > 100 then false
+            when a.key is null or not {{ am_finds('a.key', '(?i)token|usage|cost|model') }} or length(a.key) > 100 then false
             when coalesce({{ doc }}.input_tokens, {{ doc }}.output_tokens) is not null
                 and {{ am_list_place('known_keys', 'a.key') }} is not null then false
             when {{ doc }}.kind = 'copy' or a.key in ('{{ unused | join("', '") }}') then false

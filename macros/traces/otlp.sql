@@ -73,3 +73,21 @@
 
 {# A traced run's id, from its span's node: negative, to stay apart from the records' ids. #}
 {% macro am_run_id_of(node) %}(-1 - {{ node }}){% endmacro %}
+
+
+{# `when` branches for the names and ids of a span that later models repeat. Its own name may be a prompt, and is not. #}
+{% macro am_reject_long_span_names() -%}
+    {%- set names = {
+        'traceId': ['span.traceId'], 'spanId': ['span.spanId'], 'parentSpanId': ['span.parentSpanId'], 'the scope': ['scope'],
+        'service.name': ['resource.service'], 'the agent': ['doc.agent', 'doc.agent_id'], 'the tool': ['doc.tool'],
+        'the model': ['doc.model', 'doc.response_model'], 'the provider': ['doc.provider'], 'the call id': ['doc.call_id'],
+        'the session': ['doc.session', 'doc.thread', 'resource.session'], 'the status': ['doc.status', 'resource.status'],
+    } -%}
+    {%- for label in am_span_labels() -%}
+        {%- do names.update({label.removeprefix('dim_'): [am_to_label('doc.' ~ label), 'resource.' ~ label]}) -%}
+    {%- endfor -%}
+    {%- for name, texts in names.items() %}
+    when {% for text in texts %}{{ am_is_too_long(text) }}{{ ' or ' if not loop.last }}{% endfor %}
+        then '{{ name }} {{ am_too_long() }}'
+    {%- endfor %}
+{%- endmacro %}

@@ -116,6 +116,7 @@ models:
           meta:
             field:
               kind: text
+              any_length: true
               agent_runs: [error_message]
               agent_traces: [error_message]
               span_field: error_message

@@ -50,7 +50,7 @@ scopes as (
         {{ of_record }},
         record_problem,
         resource_index,
-        {{ am_best_findings('found', of_resource) }} as origin,
+        {{ am_best_findings('found', of_resource, am_cut_name) }} as origin,
         {{ am_unnest_numbered(am_or_one_null(am_scopes_of('resource')), 'scoped', 'scope_index') }}
     from described
 ),
@@ -61,7 +61,7 @@ spans as (
         record_problem,
         (cast(resource_index as bigint) * 100000 + scope_index) * 10000000 as scope_place,
         origin as resource,
-        {{ am_scope_name('scoped') }} as scope,
+        {{ am_cut_name(am_scope_name('scoped')) }} as scope,
         {{ am_unnest_numbered(am_or_one_null('scoped.spans'), 'span', 'span_index') }}
     from scopes
     where {{ am_list_size('scoped.spans') }} > 0 or (record_problem is not null and resource_index + scope_index = 2)

@@ -42,6 +42,7 @@ checked as (
         *,
         case
             when record_problem is not null then record_problem
+            {{ am_reject_long_span_names() }}
             when trace_id is null then 'traceId is missing'
             when span_id is null then 'spanId is missing'
             when {{ am_is_out_of_range('started_at') }} then 'startTimeUnixNano is not {{ am_expected("time") }}'

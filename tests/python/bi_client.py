@@ -10,34 +10,38 @@ from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
 
-SHORT = "select count(*), coalesce(sum(input_tokens), 0) from agent_runs"
-WINDOWS = "select coalesce(sum(total_traces), 0), coalesce(sum(total_tokens), 0) from agent_performance_metrics"
-SLOW = """
-select count(*), coalesce(sum(input_tokens), 0) from agent_runs
-where (select max(md5(range::varchar)) from range(3000000)) > ''
-"""
+RUNS = "(select count(*) as n, coalesce(sum(input_tokens), 0) from agent_runs)"
+WINDOWS = "(select coalesce(sum(total_traces), 0), coalesce(sum(total_tokens), 0) from agent_performance_metrics)"
+SLOW = f"from {RUNS} where (select max(md5(range::varchar)) from range(3000000)) > ''"
+SELF_JOIN = f"from {WINDOWS}, (select coalesce(sum(total_traces), 0) from agent_performance_metrics)"
+JOIN = f"from {WINDOWS}, (select count(*) from agent_runs)"
 
 
-def main(path, seconds):
+def main(path, seconds, joins):
+    """Goes on for `seconds`, and until it has run `joins` queries that read two marts, or one twice."""
     connection = duckdb.connect(path, read_only=True)
     idle = connection.cursor()
     idle.execute("begin")
-    idle.execute(SHORT).fetchall()
-    deadline = time.monotonic() + seconds
+    idle.execute(f"from {RUNS}").fetchall()
+    deadline, seen = time.monotonic() + seconds, {sql: [] for sql in (f"from {RUNS}", SLOW, SELF_JOIN, JOIN)}
+    torn = []
 
     def read(sql):
-        cursor, counts = connection.cursor(), []
-        while time.monotonic() < deadline:
-            count, total = cursor.execute(sql).fetchall()[0]
+        cursor, counts = connection.cursor(), seen[sql]
+        while time.monotonic() < deadline or (sql in (SELF_JOIN, JOIN) and len(counts) < joins / 2):
+            count, total, *again = cursor.execute(sql).fetchall()[0]
             assert total == count * (count - 1) // 2, (sql, count, total)
             assert count >= max(counts[-1:], default=0)
             counts.append(count)
-        return counts
+            torn.extend(other for other in again if other != count)
 
     with ThreadPoolExecutor(4) as pool:
-        seen = list(pool.map(read, [SHORT, SHORT, WINDOWS, SLOW]))
-    print(json.dumps({"version": duckdb.__version__, "queries": sum(map(len, seen)), "states": len(set(seen[0]))}))
+        list(pool.map(read, seen))
+    counts = seen[SELF_JOIN] + seen[JOIN]
+    print(
+        json.dumps({"version": duckdb.__version__, "joins": len(counts), "states": len(set(counts)), "torn": len(torn)})
+    )
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], float(sys.argv[2]))
+    main(sys.argv[1], float(sys.argv[2]), int(sys.argv[3]))

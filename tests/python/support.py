@@ -1,5 +1,6 @@
 """A home to test in, driven as users drive it."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -57,19 +58,23 @@ def wait_for(condition, seconds=60):
 
 
 @contextmanager
-def steady_feed(site):
-    """Appends numbered records to one file, cut mid-line, until the block ends. Yields a count of them."""
+def steady_feed(site, burst=0):
+    """Appends numbered records to one file, cut mid-line, until the block ends. Yields a count of them.
+
+    After each 20 seconds it writes a `burst` of records ten times over.
+    """
     stop, count = threading.Event(), 0
 
     def write():
         nonlocal count
         with (site.runs / "feed.log").open("ab", buffering=0) as file:
-            while not stop.is_set():
-                data = numbered(count, count + 10)
+            for turn in itertools.takewhile(lambda _: not stop.is_set(), itertools.count(1)):
+                size = burst if burst and turn % 1000 >= 990 else 10
+                data = numbered(count, count + size)
                 for part in (data[:-25], data[-25:]):
                     file.write(part)
                     time.sleep(0.01)
-                count += 10
+                count += size
 
     thread = threading.Thread(target=write)
     thread.start()

@@ -1,6 +1,7 @@
 """`watch` as a real process, beside dbt, cron, signals and a full disk."""
 
 import json
+import os
 import random
 import resource
 import signal
@@ -88,6 +89,28 @@ def test_check_fails_while_a_growing_file_waits_and_after_a_failed_load(site, mo
     assert site.cli("status", "--check").exit_code == 1
     site.load()
     assert site.cli("status", "--check").exit_code == 0
+
+
+def test_check_fails_while_a_stream_has_only_rejections(site):
+    def check_after(*records):
+        site.load(*records)
+        return site.cli("status", "--check")
+
+    assert "all the latest records of agent_runs were rejected" in check_after("oops").stdout
+    assert [check_after(*records).exit_code for records in (["no"], [run()], ["one"], ["more"] * 9, [run(ts=1e9)])] == [
+        1,
+        0,
+        0,
+        1,
+        0,
+    ]
+
+
+def test_check_fails_on_a_full_disk(site, monkeypatch):
+    figures = list(os.statvfs(site.root))
+    monkeypatch.setattr(os, "statvfs", lambda _: os.statvfs_result([*figures[:3], 0, 0, *figures[5:]]))
+    result = site.cli("status", "--check")
+    assert (result.exit_code, "the disk is full" in result.stdout) == (1, True)
 
 
 def test_prompts_are_only_in_the_owners_folder(site):

@@ -153,6 +153,8 @@ class Inbox(RuleBasedStateMachine):
         if leaves_backup:
             log.rename(self.new_name())
         log.write_bytes(text + self.new_lines(appends))
+        if text.count(b"\n") < 10:  # Under another name, so few equal records could be another worker's.
+            self.drain()
 
     @rule(worker=WORKERS, in_place=st.booleans())
     def replace_once_loaded(self, worker, in_place):

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import re
+import sys
 
 import pyarrow as pa
 import pytest
@@ -15,6 +16,8 @@ FORMS = {
     "lines.jsonl": jsonl(*THREE),
     "no-suffix": jsonl(*THREE).rstrip(),
     "windows.json": b"\xef\xbb\xbf\r\n" + jsonl(*THREE).replace(b"\n", b"\r\n \t\r\n\r\n"),
+    "old-mac.json": jsonl(*THREE).replace(b"\n", b"\r"),
+    "no-line-ends.json": jsonl(*THREE).replace(b"\n", b""),
     "array.json": json.dumps(THREE).encode(),
     "pretty-array.json": json.dumps(THREE, indent=2, ensure_ascii=False).encode(),
     "row-a-line.json": b"[\n" + jsonl(*THREE).replace(b"\n", b",\n")[:-2] + b"\n]\n",
@@ -79,6 +82,33 @@ def test_an_element_with_no_closing_brace_spares_the_rest(site, indent):
     (site.runs / "a.json").write_text(re.sub(r"(: 1\s*)}", r"\1", text))
     assert site.load().records["rejected"] == 1
     assert site.numbers() == [0, 2, 3]
+
+
+@pytest.mark.parametrize(
+    "broken", ['{"a": "no end}', '{"a": [1, 2}', '{"a": 1}}', "{'a': 1}", "oops", '{"a": {"b": 1}']
+)
+def test_a_broken_element_of_a_one_line_array_spares_the_rest(site, broken):
+    (site.runs / "a.json").write_text(json.dumps([THREE[0], "here", *THREE[1:]]).replace('"here"', broken))
+    summary = site.load()
+    assert (site.numbers(), summary.pending) == ([0, 1, 2], [])
+    assert summary.records["rejected"]
+
+
+@pytest.mark.parametrize("cut", [1, 5, 9, 30, 43, -2])
+def test_a_record_glued_to_a_crashed_writers_fragment_is_kept(site, cut):
+    (site.runs / "a.jsonl").write_bytes(numbered(0, 1) + numbered(9, 10)[:cut])
+    assert site.load().pending
+    with (site.runs / "a.jsonl").open("ab") as file:
+        file.write(numbered(1, 3))
+    assert site.load().records["rejected"] == 1
+    assert site.numbers() == [0, 1, 2]
+
+
+def test_bytes_that_can_never_become_a_record_are_not_pending(site):
+    (site.runs / "a.jsonl").write_bytes(numbered(0, 1) + b"Killed")
+    (site.runs / "b.gz").write_bytes(gzip.compress(numbered(1, 3)[:-9]))
+    summary = site.load()
+    assert (summary.records["rejected"], summary.pending) == (2, [])
 
 
 def test_a_broken_first_line_does_not_make_a_document(site):
@@ -168,3 +198,14 @@ def test_only_wholly_loaded_quiet_files_are_tidied(site, action):
     assert os.listdir(site.runs) == ["cut"]
     assert (site.root / "archive/agent_runs/whole").exists() == (action == "archive")
     assert site.numbers() == [0, 1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells whether a file is open")
+def test_a_file_that_a_producer_holds_open_is_not_deleted(site):
+    with (site.runs / "a.jsonl").open("ab", buffering=0) as producer:
+        for number in range(2):
+            producer.write(numbered(number, number + 1))
+            site.cli("load", "--after-load", "delete", "--quiet-for", 0)
+    assert site.numbers() == [0, 1]
+    site.cli("load", "--after-load", "delete", "--quiet-for", 0)
+    assert os.listdir(site.runs) == []

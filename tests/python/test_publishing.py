@@ -28,13 +28,13 @@ def python(code, *arguments, env=None):
 def test_held_connections_keep_seeing_whole_cycles_under_load(site, version):
     env = client_environment(version) if version == "1.5" else None
     site.watch()
-    with steady_feed(site):
+    with steady_feed(site, burst=6000):
         wait_for(site.numbers)
         client = [
             sys.executable,
             Path(__file__).with_name("bi_client.py"),
             site.home.bi,
-            "90" if SOAK else "6",
+            *(["90", "100000"] if SOAK else ["6", "0"]),
         ]
         result = subprocess.run(client, env=env, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
@@ -42,7 +42,34 @@ def test_held_connections_keep_seeing_whole_cycles_under_load(site, version):
     print(seen)
     assert seen["version"].startswith(version)
     assert seen["states"] >= 2
+    assert seen["torn"] == 0
     assert " error " not in site.log.read_text()
+
+
+def test_a_transaction_that_began_before_a_publish_finds_the_old_file(site):
+    """So does a query's second mart, for as long as the first holds that file open."""
+    site.load(run(input_tokens=0))
+    site.drop(run(input_tokens=1))
+    with open_pipeline(site.home) as pipeline, marts.connect(site.home) as reader:
+        pipeline.update()
+        pipeline.intake.scan()
+        pipeline.intake.load()
+        pipeline.transform(core_only=False)
+        assert reader.execute("begin; select count(*) from agent_runs").fetchall() == [(1,)]
+        pipeline.update()
+        wait_for(lambda: site.numbers() == [0, 1])
+        assert reader.execute("select sum(total_traces) from agent_performance_metrics").fetchall() == [(1,)]
+
+
+def test_the_next_writer_lets_go_of_slots_that_a_killed_one_pinned(site):
+    old = (site.home.published / "current.duckdb").resolve()
+    site.load(run(input_tokens=0))
+    for slot in (site.home.published / "slots").iterdir():
+        slot.unlink()
+        slot.symlink_to(old)
+    assert site.numbers() == []
+    site.load()
+    assert site.numbers() == [0]
 
 
 def test_a_file_that_a_reader_holds_is_never_written(site):
@@ -86,17 +113,19 @@ def test_spares_are_merged_and_published_again(site, monkeypatch):
             (site.runs / f"{first}.jsonl").write_bytes(numbered(first, first + 9000))
             pipeline.intake.scan()
             cycles.run(pipeline.intake.load())
+            pipeline.publisher.generations.settle()
     with marts.snapshot(site.home) as con:
         sizes = "select max(count) from pragma_storage_info('agent_runs') where column_name = 'source'"
         assert con.execute(sizes).fetchall()[0][0] >= 2 * 9000
-    assert len(list(site.home.published.glob("*/*.duckdb"))) == 2
+    assert len(generations.Generations(site.home.published).names()) == 2
     read = "import duckdb, sys; print(duckdb.connect(sys.argv[1], read_only=True).execute(sys.argv[2]).fetchall())"
     totals = "select count(*), sum(input_tokens) from agent_runs"
     assert python(read, site.home.bi, totals, env=client_environment("1.5")) == f"[(54000, {sum(range(54_000))})]\n"
 
 
 def test_a_failure_in_the_background_is_raised_and_loses_nothing(site):
-    site.drop(run(input_tokens=0))
+    site.load(run(input_tokens=0))
+    site.drop(run(input_tokens=1))
     with open_pipeline(site.home) as pipeline:
         cycles = Cycles(pipeline)
         pipeline.intake.scan()
@@ -107,7 +136,7 @@ def test_a_failure_in_the_background_is_raised_and_loses_nothing(site):
             cycles.update_all()
         pipeline.connection().execute("alter table elsewhere rename to daily_costs")
     site.load()
-    assert site.value("select total_traces from daily_costs") == 1
+    assert site.value("select total_traces from daily_costs") == 2
 
 
 def test_a_read_write_client_stops_nothing_and_changes_no_number(site):

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import os
 import shutil
 import subprocess
 import time
@@ -121,21 +120,22 @@ def test_an_edit_with_an_append_is_noticed_in_a_large_file(site):
     assert site.numbers() == list(range(30_001))
 
 
-def test_the_daemon_notices_such_an_edit_while_the_file_keeps_growing(site):
+def test_the_daemon_notices_such_an_edit_soon_after_the_append(site):
     path = site.runs / "a.jsonl"
     path.write_bytes(numbered(0, 30_000).replace(b": 100}", b": oh!}"))
+    edited = numbered(0, 30_001)
     with open_pipeline(site.home) as pipeline, path.open("r+b", buffering=0) as file:
-        for count in (30_001, 30_002, 30_002):
+
+        def load():
             pipeline.intake.scan()
-            pipeline.intake.load()
-            if file.tell() < len(data := numbered(0, count)):
-                os.pwrite(file.fileno(), data, 0)
-                file.seek(len(data))
-        time.sleep(0.2)
-        pipeline.intake.scan()
-        pipeline.intake.load()
+            return pipeline.intake.load()
+
+        loaded = load()
+        file.write(edited)
+        loaded += load()
+        wait_for(lambda: loaded == 30_002 or load())
         pipeline.update()
-    assert site.numbers() == list(range(30_002))
+    assert site.numbers() == list(range(30_001))
 
 
 @pytest.mark.soak

@@ -1,6 +1,7 @@
 """A home that a released version made opens whole."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -44,6 +45,7 @@ def test_a_released_home_opens_whole(tmp_path, release):
     site.drop(export(span(1, None, agent("traced")), span(2, 1, chat(500, "m"))), stream="otlp")
     released("init")
     released("load")
+    gone_text = gone.read_bytes()
     gone.unlink()
     columns = {mart: set(site.column(f"describe {mart}")) for mart in site.column("show tables")}
     assert "reasoning_tokens" not in columns["agent_runs"]
@@ -67,5 +69,9 @@ def test_a_released_home_opens_whole(tmp_path, release):
         "duplicates": 1,
         "rejected": 0,
     }
+    shutil.copy(site.runs / "growing.log", site.runs / "backup")
+    (site.runs / "sent-again").write_bytes(gone_text)
+    assert site.load().records["loaded"] == 0
     assert dbt_succeeded(site.dbt("build"))
     assert site.value("from mine") == before["mine"][0][0] + 1
+    assert "Forgot 4 records" in site.cli("forget", gone).stdout

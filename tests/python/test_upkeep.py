@@ -1,12 +1,18 @@
 """prune, forget, backup and the storage format."""
 
+import errno
+import gzip
 import os
 import random
 import shutil
+import subprocess
+import sys
 
 import duckdb
 
 from agentmart.home import Home
+from agentmart.ingest import repeats
+from agentmart.transform import runner
 from support import Site, event, numbered, run, wait_for
 
 
@@ -50,6 +56,92 @@ def test_forget_undoes_a_file_and_lets_its_duplicates_stand(site):
     os.utime(mistake)
     site.load()
     assert site.numbers() == [2, 4]
+
+
+def test_forget_takes_what_the_file_holds_now_and_it_stays_forgotten(site):
+    log, rotated = site.runs / "app.log", [site.runs / f"app.log.{n}" for n in (1, 2, 3)]
+
+    def rotate():
+        for source, target in reversed(list(zip([log, *rotated], rotated, strict=False))):
+            if source.exists():
+                source.rename(target)
+
+    for first in (0, 2, 4):
+        rotate()
+        log.write_bytes(numbered(first, first + 2))
+        if first < 4:  # The last rotation is one that no load has seen.
+            site.load()
+    assert "Forgot 2 records" in site.cli("forget", log).stdout
+    assert site.numbers() == [0, 1, 2, 3]
+    with log.open("ab") as file:
+        file.write(numbered(6, 7))
+    rotate()
+    site.load()
+    (site.runs / "old.gz").write_bytes(gzip.compress(rotated[0].read_bytes()))
+    rotated[0].unlink()
+    rotated[2].unlink()
+    site.load()
+    assert site.numbers() == [0, 1, 2, 3, 6]
+    assert "Forgot 2 records" in site.cli("forget", rotated[2]).stdout
+    assert site.numbers() == [2, 3, 6]
+
+
+def test_forget_takes_a_folder_with_all_that_its_files_have_held(site, tmp_path):
+    (tmp_path / "logs").mkdir()
+    for first in (1, 3):
+        (tmp_path / "logs/a.jsonl").write_bytes(numbered(first, first + 2))
+        site.cli("load", "--stream", "agent_runs", tmp_path / "logs")
+    site.load(run(input_tokens=0))
+    assert "Forgot 4 records" in site.cli("forget", tmp_path / "logs").stdout
+    assert site.numbers() == [0]
+
+
+def files_holding(folder, text):
+    return [path for path in folder.rglob("*") if path.is_file() and text in path.read_bytes()]
+
+
+def test_a_prune_that_is_cut_short_says_so_and_the_next_load_finishes_it(site, monkeypatch):
+    site.load(run(ts="2026-10-01 12:00:00", trace_id="an-old-trace-id"), run(input_tokens=1))
+    assert files_holding(site.home.data, b"an-old-trace-id")
+
+    def fill_disk(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(repeats, "remove", fill_disk)
+        assert "Nothing was pruned: the disk is full" in site.cli("prune", "--before", "2026-10-09").stderr
+    with monkeypatch.context() as patch:
+        patch.setattr(runner, "build_ours", fill_disk)
+        assert "pruned for good, but may still be" in site.cli("prune", "--before", "2026-10-09").stderr
+    assert len(site.numbers()) == 2
+    (site.home.data / "private/warehouse.new").write_bytes(b"A kill leaves half a copy: an-old-trace-id")
+    site.load()
+    assert site.numbers() == [1]
+    assert files_holding(site.home.data, b"an-old-trace-id") == []
+
+
+def test_the_next_writer_clears_a_killed_backup(site, tmp_path):
+    site.load(run())
+    killed = "import os, shutil; shutil.copytree = lambda *_, **__: os._exit(9); import agentmart.__main__"
+    subprocess.run([sys.executable, "-c", killed, "--home", site.root, "backup", tmp_path / "copies/monday"])
+    assert list((tmp_path / "copies").rglob("warehouse.duckdb"))
+    site.load()
+    assert os.listdir(tmp_path / "copies") == []
+
+
+def test_bi_follows_a_warehouse_from_another_copy_of_the_home(site, new_site):
+    site.load(run(input_tokens=0))
+    other = new_site(like=site)
+    for number in (1, 2):
+        site.load(run(input_tokens=number))
+    for number in (11, 12, 13):
+        other.load(run(input_tokens=number))
+    shutil.rmtree(site.home.inbox)
+    shutil.copy(other.home.warehouse, site.home.warehouse)
+    site.load()
+    assert site.numbers() == [0, 11, 12, 13]
+    site.load(run(input_tokens=14))
+    assert site.numbers() == [0, 11, 12, 13, 14]
 
 
 def test_a_backup_beside_the_daemon_restores(site, tmp_path):

@@ -33,6 +33,15 @@ KEPT = [
     ),
     (run(ts=EPOCH * 10**9 + 299_999_999_999), {"event_ts": datetime(2026, 10, 9, 11, 4, 59, 999999)}),
     (run(ts=EPOCH + 0.25), {"event_ts": ELEVEN.replace(microsecond=250000)}),
+    *(
+        (json.dumps(run(ts=0.5)).replace("0.5", epoch), {"event_ts": datetime(2026, 10, 9, 11, 4, 59, 999999)})
+        for epoch in (
+            f"{EPOCH + 299}.9999999",
+            f"{EPOCH + 299}.9999990000",
+            f"{EPOCH + 299}999.99999",
+            f"{EPOCH + 299}999999999.9",
+        )
+    ),
     (run(ts="2026-10-09T11:00:00,5Z"), {"event_ts": ELEVEN.replace(microsecond=500000)}),
     (run(ts=946684800), {"event_ts": datetime(2000, 1, 1)}),
     (run(ts="2099-12-31 23:59:59"), {"event_ts": datetime(2099, 12, 31, 23, 59, 59)}),
@@ -137,7 +146,10 @@ def stream_of(record):
 @pytest.fixture(scope="module")
 def loaded(new_site):
     site = new_site()
-    kept = [record | {"session_id": str(number)} for number, (record, _) in enumerate(KEPT)]
+    kept = [
+        record | {"session_id": number} if isinstance(record, dict) else f'{record[:-1]}, "session_id": {number}}}'
+        for number, (record, _) in enumerate(KEPT)
+    ]
     lines = {"agent_runs": [], "agent_traces": []}
     places = []
     for record in [kept[0], *(record for record, _ in REJECTED), *FILTERED, *kept[1:]]:

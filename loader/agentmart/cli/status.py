@@ -60,9 +60,10 @@ def status(home: Home, as_json: bool, check: bool, stale_after: float) -> None:
     help="Show the latest N. Default: 50 in a table, else all.",
     metavar="N",
 )
+@click.option("--retry", is_flag=True, help="First try again those set aside because a model failed on them.")
 @format_option
 @with_home
-def rejects(home: Home, limit: int | None, form: str) -> None:
+def rejects(home: Home, limit: int | None, retry: bool, form: str) -> None:
     """Show rejected records with their original text.
 
     \b
@@ -72,7 +73,7 @@ def rejects(home: Home, limit: int | None, form: str) -> None:
     from agentmart.monitoring.rejects import rejects as read
     from agentmart.queries import REJECT_COLUMNS
 
-    rows = read(home, 50 if limit is None and form == "table" else limit)
+    rows = read(home, 50 if limit is None and form == "table" else limit, retry)
     if form != "table":
         show(REJECT_COLUMNS, rows, form)
         return

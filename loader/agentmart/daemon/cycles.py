@@ -71,4 +71,4 @@ class Cycles:
     def _publish_to_last_spare(self, con: Connection, plan: Plan) -> None:
         # Each file in use must be given every row, so two are quicker than three.
         self.pipeline.publisher.generations.await_grace()
-        self.pipeline.publisher.publish(con, plan.tables)
+        self.pipeline.publisher.publish(con, plan.tables, lead=0.2)  # Every core is busy.

@@ -17,6 +17,8 @@ _UNFINISHED_TOKEN = re.compile(
     r"(t|tr|tru|f|fa|fal|fals|n|nu|nul|N|Na|-?(I[a-z]*)?|\.|[eE][+-]?|\\?u[0-9a-fA-F]{0,4})\s*\Z"
 )
 _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[{}\[\],\n]')
+_FIRST_KEYS = re.compile(r'\{\s*("[^"]*")\s*:\s*(?:"[^"]*"|[\w.+-]+),\s*("[^"]*")')
+_SEPARATORS = " \t\r\n,"
 _BETWEEN_ELEMENTS = re.compile(r"[\s,]*")
 _END_OF_INNER_ARRAY = re.compile(r"\]\s*[,}]")
 # Bounds the work that one broken value can cause.
@@ -81,21 +83,34 @@ def _start_after_fragment(line: str, start: int) -> int:
 
 def end_of_element(text: str, start: int, at_end: bool) -> int | None:
     """Where a document's element ends, valid or not. None if that takes more text."""
-    if text[start] != "{":
-        return _end_by_brackets(text, start)
+    if text[start] != "{":  # No record, and its quotes may not pair up.
+        stop = text.find('{"', start, start + 4096)
+        return _end_by_brackets(text, start, len(text)) if stop < 0 else _end_by_brackets(text, start, stop) or stop
     if end := end_of_whole(text, start):
         return end
     indent = text[max(0, start - 64) : start].rpartition("\n")[2]
-    if is_cut_short(text, start):
-        return None
-    if not indent.strip() and (line := text.find(f"\n{indent}{{", start)) > 0:
+    is_unfinished = is_cut_short(text, start)
+    # Where nothing is indented, an object at the start of a line may be this element's own.
+    is_laid_out = not indent.strip() and not (is_unfinished and text.startswith(f'{{\n{indent}"', start))
+    if is_laid_out and (line := text.find(f"\n{indent}{{", start)) > 0:
         return line
+    if is_unfinished:
+        return _end_before_lookalike(text, start) if at_end and text.rstrip().endswith("]") else None
     if end := _start_of_sibling(text, start):
-        return len(text[:end].rstrip(" \t\r\n,"))
+        return len(text[:end].rstrip(_SEPARATORS))
     if not at_end:
         return None
-    end = _end_by_brackets(text, start)
+    end = _end_by_brackets(text, start, len(text))
     return end or (None if may_end_in_record(text[start + 1 :]) else len(text.rstrip()))
+
+
+def _end_before_lookalike(text: str, start: int) -> int | None:
+    """An element that breaks off in an array of its own takes in those after it. They have the same first keys."""
+    own = _FIRST_KEYS.match(text, start)
+    for match in islice(_FIRST_KEYS.finditer(text, start + 1), _MOST_TRIES):
+        if own and match.groups() == own.groups():
+            return len(text[: match.start()].rstrip(_SEPARATORS))
+    return None
 
 
 def _start_of_sibling(text: str, start: int) -> int | None:
@@ -128,9 +143,9 @@ def _character_before(text: str, position: int) -> str:
     return text[max(0, position - 64) : position].rstrip()[-1:] or " "
 
 
-def _end_by_brackets(text: str, start: int) -> int | None:
+def _end_by_brackets(text: str, start: int, stop: int) -> int | None:
     depth = 0
-    for token in _TOKEN.finditer(text, start):
+    for token in _TOKEN.finditer(text, start, stop):
         if token[0] in ("{", "["):
             depth += 1
         elif depth == 0 and token[0] in ("}", "]", ",", "\n"):

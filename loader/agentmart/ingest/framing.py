@@ -51,8 +51,8 @@ def is_document(start: bytes) -> bool:
 
     if first.startswith(b"["):
         return bool(re.match(rb"\[\s*([{\]]|$)", first)) and not (first.strip().endswith(b"]") and next_is_record())
-    opens_object = first.startswith(b"{") and first.rstrip().endswith((b"{", b"[", b","))
-    return opens_object and bool(second) and not next_is_record()
+    goes_on = first.rstrip().endswith((b"{", b"[", b",")) or bool(re.match(rb'\s+"', second))
+    return first.startswith(b"{") and goes_on and not next_is_record()
 
 
 def split_lines(data: bytes, at_end: bool, may_grow: bool) -> Block:

@@ -9,7 +9,7 @@ import numpy as np
 
 from agentmart.ingest import marks, repeats
 from agentmart.ingest.files import Key
-from agentmart.ingest.framing import Block
+from agentmart.ingest.framing import Block, Numbers
 from agentmart.ingest.ledger import Content, Ledger
 from agentmart.ingest.marks import Opening
 from agentmart.ingest.repeats import Repeats
@@ -49,8 +49,7 @@ class Identifier:
         own, source = self._own, self._source
         marked = self._marked(opening.marks(self._stream), opening.banner_marks(self._stream))
         base = self._longest_start(opening, marked)
-        is_revived = bool(own and (not base or (base is own and self._is_touched())))
-        revived = repeats.forgotten(self._saved(), own.id) if own and is_revived else np.empty(0, np.int64)
+        revived = self._revived(base)
         if len(revived):
             base = None
         if base and source.size == base.progress.position:
@@ -109,17 +108,18 @@ class Identifier:
                 return content
         return None
 
-    def _is_touched(self) -> bool:
-        """A forgotten file is loaded again once it is touched or edited, but not when it only grows."""
-        known, stat = self._known, self._source.stat
-        return bool(
-            known and known.size == stat.st_size == self._source.size_now() and known.mtime_ns != stat.st_mtime_ns
-        )
+    def _revived(self, base: Content | None) -> Numbers:
+        """A forgotten file's records are loaded again once it is touched or edited, but not when it only grows."""
+        own, known, stat = self._own, self._known, self._source.stat
+        if own and known and known.mtime_ns != stat.st_mtime_ns:
+            is_touched = base is own and known.size == stat.st_size == self._source.size_now()
+            if is_touched or not base:
+                return repeats.forgotten(self._saved(), own.id)
+        return np.empty(0, np.int64)
 
     def _may_be_copying(self, opening: Opening) -> bool:
         is_recent = abs(time.time() - self._source.stat.st_ctime) < _COPY_SECONDS
-        is_short = len(opening.checksums) <= 1 and opening.ends_unfinished
-        return is_short and is_recent and opening.head in self._ledger.heads
+        return opening.is_too_short and is_recent and opening.head in self._ledger.heads
 
     def _blocks(self, progress: Progress, opening: Opening) -> Iterator[Block]:
         return (chunk.block for chunk in self._source.chunks(progress, opening.is_document))

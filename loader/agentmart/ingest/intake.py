@@ -130,7 +130,8 @@ class Intake:
     def _fill(self, rows: int) -> None:
         while self._batch.rows < rows and (self._reading or self._queue):
             if not self._reading:
-                if self._queue[0][0] not in self._openings and self._queue[0][0] not in self.ledger.files:
+                known = self.ledger.files.get(self._queue[0][0])
+                if self._queue[0][0] not in self._openings and not (known and known.content_id):
                     self._look_ahead()
                 key, path = self._queue.popleft()
                 self._reading, self._reading_size = self._read(key, path), self._waiting.pop(key)
@@ -147,6 +148,10 @@ class Intake:
                     self._openings[key] = (File.of(source.stat), opening)
                     wanted.update(opening.marks(key[0]))
         self.ledger.look_ahead(wanted)
+        # What may be half a copy goes after its original.
+        ahead = [self._queue.popleft() for _ in self._openings]
+        ahead.sort(key=lambda item: bool((seen := self._openings[item[0]]) and seen[1].is_too_short))
+        self._queue.extendleft(reversed(ahead))
 
     def _start_commit(self) -> None:
         """DuckDB stores one batch while the next is read. They commit in order, and none after one that failed."""

@@ -45,6 +45,11 @@ class Opening:
                 break
         return cls(head, is_document, checksums, bool(source.unread)) if head else None
 
+    @property
+    def is_too_short(self) -> bool:
+        """Whether it has one record and part of the next, so that it may be half a copy and cannot prove it."""
+        return len(self.checksums) <= 1 and self.ends_unfinished
+
     def marks(self, stream: str) -> list[int]:
         return [of_head(stream, self.head), *of_pairs(stream, self.checksums)]
 

@@ -1,5 +1,6 @@
 """Removes raw records on request: old ones (`prune`), or one file's (`forget`). The marts are then rebuilt."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, date, datetime
@@ -10,9 +11,10 @@ from agentmart.errors import AgentmartError, explain
 from agentmart.home import STREAMS, Home
 from agentmart.ingest import inbox, repeats
 from agentmart.ingest.files import read_files
-from agentmart.pipeline import Pipeline, discard_models, open_pipeline
+from agentmart.pipeline import Pipeline, open_pipeline
 from agentmart.storage import warehouse
 from agentmart.storage.sql import Connection, scalar
+from agentmart.transform.plan import discard_models
 
 _IS_NAMED = "(name = $1 or starts_with(name, $1 || '/'))"
 
@@ -57,12 +59,12 @@ def forget(home: Home, path: str | Path) -> int:
 def _read_again(pipeline: Pipeline, name: str) -> None:
     """Since the last load, the file may have been rotated, or have become the shorter of two copies."""
     home, intake = pipeline.home, pipeline.intake
+    intake.scan()
+    intake.load(sys.maxsize, is_final=True)
     known = read_files(pipeline.connection(), _IS_NAMED, name)
     found = [file for stream, each in known if stream for file in inbox.walk(stream, str(home.root / each))]
-    intake.scan()
     intake.offer_named(found, even_unchanged=True)
-    while intake.has_work:
-        intake.load(is_final=True)
+    intake.load(sys.maxsize, is_final=True)
 
 
 def _mark_records_of(con: Connection, name: str) -> int:

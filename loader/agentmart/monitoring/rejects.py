@@ -5,10 +5,17 @@ from typing import Any
 from agentmart import queries
 from agentmart.home import Home
 from agentmart.pipeline import open_pipeline
+from agentmart.transform import culprits
 
 
-def rejects(home: Home, limit: int | None = None) -> list[tuple[Any, ...]]:
-    """The latest `limit` rejections, oldest first, as `queries.REJECT_COLUMNS`."""
+def rejects(home: Home, limit: int | None = None, retry: bool = False) -> list[tuple[Any, ...]]:
+    """The latest `limit` rejections, oldest first, as `queries.REJECT_COLUMNS`.
+
+    With `retry`, the records that were set aside are first given to the models again.
+    """
     with open_pipeline(home.require()) as pipeline:
+        if retry and culprits.release(pipeline.connection()):
+            pipeline.plan = None
+            pipeline.update()
         pipeline.transform(core_only=False)
         return queries.rejected_texts(pipeline.connection(), limit)

@@ -1,5 +1,6 @@
 """The state of a home. It never waits, so it works beside the daemon and beside dbt."""
 
+import os
 import time
 from datetime import UTC, datetime
 from typing import Any
@@ -15,6 +16,8 @@ from agentmart.monitoring.summary import Summary
 from agentmart.publish import marts
 from agentmart.storage import locks, warehouse
 from agentmart.storage.sql import OFFLINE, Connection, scalar
+
+_LEAST_FREE_BYTES = 16 << 20
 
 
 def status(home: Home, stale_after: float = STALE_SECONDS) -> dict[str, Any]:
@@ -32,6 +35,8 @@ def status(home: Home, stale_after: float = STALE_SECONDS) -> dict[str, Any]:
         failures.append(f"the daemon has been silent for {now - health.updated_at:,.0f} s")
     if behind > stale_after:
         failures.append(f"data has been waiting for {behind:,.0f} s")
+    if _is_full(home):
+        failures.insert(0, "the disk is full. Free some space")
     report: dict[str, Any] = {
         "home": str(home.root),
         "daemon": "stopped" if not is_running else "failing" if health.error else "running",
@@ -52,13 +57,22 @@ def status(home: Home, stale_after: float = STALE_SECONDS) -> dict[str, Any]:
     if home.bi.exists():
         with marts.snapshot(home) as con:
             try:
-                _add_marts(con, report)
+                _add_marts(con, report, stale_after)
             except (duckdb.CatalogException, duckdb.BinderException):
                 report["attention"].append("the marts are those of another version. Run `agentmart load`")
     return report
 
 
-def _add_marts(con: Connection, report: dict[str, Any]) -> None:
+def _is_full(home: Home) -> bool:
+    """Asked of the disk itself, since a writer cannot leave word of it there."""
+    disk = os.statvfs(home.data if home.data.exists() else home.root)
+    return disk.f_bavail * disk.f_frsize < _LEAST_FREE_BYTES or (disk.f_files > 0 and disk.f_favail < 16)
+
+
+def _add_marts(con: Connection, report: dict[str, Any], stale_after: float) -> None:
+    for stream, count in queries.rejected_streaks(con, stale_after):
+        report["ok"] = False
+        report["attention"].append(f"all the latest records of {stream} were rejected, {count:,} in a row")
     summary = Summary.since(con, 0)
     report["records"] = summary.records
     event_at, loaded_at = queries.last_times(con)

@@ -1,8 +1,10 @@
 """Gives the draft the rows that it lacks. The work follows the change, not the history."""
 
 import json
+from datetime import datetime
 from functools import cache
 
+from agentmart.home import STREAMS
 from agentmart.storage.sql import Connection, identifier, scalar
 from agentmart.transform.plan import Table
 
@@ -24,6 +26,14 @@ def versions(con: Connection, tables: list[Table]) -> Versions:
     return {table.name: stored[table.name] for table in tables if table.name in stored}
 
 
+def stamp(con: Connection, held: Versions) -> datetime | None:
+    """When the last of these batches was loaded. Another copy of the home has other batches under the same numbers."""
+    newest = max(batch for _, batch in held.values())
+    times = (f"(select loaded_at from stored.{stream} where batch_id = {newest} limit 1)" for stream in STREAMS)
+    time: datetime | None = scalar(con, f"select coalesce({', '.join(times)})")
+    return time
+
+
 def can_update(held: tuple[str, int] | None, wanted: tuple[str, int]) -> bool:
     return held is not None and held[0] == wanted[0] and held[1] <= wanted[1]
 
@@ -36,7 +46,7 @@ def apply(con: Connection, tables: list[Table]) -> Versions:
     """Runs in the caller's transaction, so that the versions it returns are those of the rows it copied."""
     wanted = versions(con, tables)
     newest = max(batch for _, batch in wanted.values())
-    con.execute("create table if not exists draft._versions as select '{}' as versions")
+    con.execute("create table if not exists draft._versions as select '{}' as versions, null::timestamp as stamp")
     held = parse(scalar(con, "from draft._versions"))
 
     @cache
@@ -56,7 +66,7 @@ def apply(con: Connection, tables: list[Table]) -> Versions:
             _correct(con, table, copy, have[1], lags=wanted[table.name][1] < newest)
         if "batch_id" in table.columns:
             con.execute(f"insert into {copy} from {source(table)} where batch_id > {have[1]}")
-    con.execute("update draft._versions set versions = ?", [json.dumps(wanted)])
+    con.execute("update draft._versions set versions = ?, stamp = ?", [json.dumps(wanted), stamp(con, wanted)])
     return wanted
 
 

@@ -1,9 +1,9 @@
 """The published files, and the rules that make swapping them safe under readers.
 
-Readers follow the link `current.duckdb` to `gen/<n>.duckdb`. A name is never used twice, and a file is never
-written while it has one: DuckDB's own file lock cannot be trusted, because overlapping queries in one client drop
-it, and because a client reopens a file by name after reading its header. A retired file therefore keeps its name
-for a grace period. After that it moves to `spare/`, and is reused only once the kernel confirms that nobody
+Readers follow a slot to the link `current.duckdb`, and that to `gen/<n>.duckdb`. A name is never used twice, and a
+file is never written while it has one: DuckDB's own file lock cannot be trusted, because overlapping queries in one
+client drop it, and because a client reopens a file by name after reading its header. A retired file therefore keeps
+its name for a grace period. After that it moves to `spare/`, and is reused only once the kernel confirms that nobody
 has it open.
 """
 
@@ -11,11 +11,14 @@ import os
 import shutil
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 
+from agentmart.publish.slots import Slots
 from agentmart.storage.locks import is_open
 
-GRACE_SECONDS = 0.5
+# Counted from when no slot leads to the file any more.
+GRACE_SECONDS = 0.3
 MAX_RETIRED = 4
 # Spares beyond the newest are deleted once they have been unused for this long.
 IDLE_SECONDS = 3600
@@ -34,6 +37,7 @@ class Generations:
         self._spare = folder / "spare"
         for part in (self._gen, self._spare):
             part.mkdir(parents=True, exist_ok=True)
+        self._slots = Slots(folder / "slots")
         self._next_copy = 0.0
         self.discard_draft()
         self.discard_merging()
@@ -72,19 +76,21 @@ class Generations:
             shutil.copyfile(current, self.draft)
             self._next_copy = 2 * time.monotonic() - started
 
-    def promote_draft(self) -> Path:
-        """Names the draft, which must be checkpointed and closed, and points readers at it."""
+    def promote_draft(self, lead: float) -> Path:
+        """Names the draft, which must be checkpointed and closed, and points readers at it from `lead` seconds on."""
         previous = self.current()
         number = max([time.time_ns() // 10**6, *(int(path.stem) + 1 for path in _by_name(self._gen))])
         path = _seal(self.draft, self._gen / f"{number}.duckdb")
         new_link = self.link.with_suffix(".new")
         new_link.unlink(missing_ok=True)
         new_link.symlink_to(path.relative_to(self.link.parent))
-        new_link.replace(self.link)
-        if previous:
-            previous.chmod(0o444)  # Sets its change time, from which the grace period runs.
+        with self._slots.pinned(previous, lead) if previous else nullcontext():
+            new_link.replace(self.link)
         self.trim()
         return path
+
+    def settle(self) -> None:
+        self._slots.settle()
 
     def discard_draft(self) -> None:
         _discard(self.draft)
@@ -131,7 +137,9 @@ class Generations:
         for path in _by_name(self._gen):
             if path == current:
                 continue
-            if (age := _age(path)) < GRACE_SECONDS:
+            if self._slots.is_pinned(path):
+                waits.append(0.02)
+            elif (age := _age(path)) < GRACE_SECONDS:
                 waits.append(GRACE_SECONDS - age)
             elif is_unmodified(path):
                 path.rename(self._spare / path.name)

@@ -10,7 +10,7 @@ from agentmart.home import Home
 from agentmart.publish import delta, views
 from agentmart.publish.delta import Versions
 from agentmart.publish.generations import Generations, is_unmodified
-from agentmart.storage.sql import Connection, literal, scalar
+from agentmart.storage.sql import Connection, literal
 from agentmart.storage.warehouse import transaction
 from agentmart.transform.plan import Table
 
@@ -27,26 +27,32 @@ class Publisher:
         self._known: dict[str, Versions] = {}
         self._views: tuple[object, str] = (None, "")
 
-    def publish(self, con: Connection, tables: list[Table], is_light: bool = False) -> None:
-        """A light publish merges row groups only up to a small size, and leaves the rest to a `Merger`."""
+    def publish(self, con: Connection, tables: list[Table], is_light: bool = False, lead: float = 0.02) -> None:
+        """A light publish merges row groups only up to a small size, and leaves the rest to a `Merger`.
+
+        Queries see it `lead` seconds later, which must cover any delay to this thread while it swaps one link.
+        """
         wanted = delta.versions(con, tables)
         tables = [table for table in tables if table.name in wanted]
         current = self.generations.current()
         if not current or self._versions_in(con, current) != wanted:
-            self._swap(con, tables, wanted, f"{_OPTIONS}, row_group_size 8192" if is_light else _OPTIONS)
+            self._swap(con, tables, wanted, _OPTIONS + ", row_group_size 8192" * is_light, lead)
         key = (tables, [build for build, _ in wanted.values()])
         if key != self._views[0]:
+            self.generations.settle()  # The views are checked against the file that a query would find.
             columns = [(table, views.visible_columns(con, delta.source(table), table)) for table in tables]
             self._views = (key, views.define(self._home, columns))
         views.ensure(self._home, self._views[1])
 
-    def is_ahead_of(self, con: Connection, last_batch: int) -> bool:
-        """Whether the published file holds batches that the warehouse lacks, as after a restore."""
+    def done_batch(self, con: Connection, tables: list[Table]) -> int:
+        """The last batch that all our published marts hold."""
         current = self.generations.current()
-        versions = self._versions_in(con, current) if current else {}
-        return any(batch > last_batch for _, batch in versions.values())
+        held, wanted = self._versions_in(con, current) if current else {}, delta.versions(con, tables)
+        return min(
+            held[t.name][1] if delta.can_update(held.get(t.name), wanted[t.name]) else 0 for t in tables if t.is_ours
+        )
 
-    def _swap(self, con: Connection, tables: list[Table], wanted: Versions, options: str) -> None:
+    def _swap(self, con: Connection, tables: list[Table], wanted: Versions, options: str, lead: float) -> None:
         def is_usable(path: Path) -> bool:
             # After a rebuild, a new file is as quick to fill as an old one, and smaller.
             held = self._versions_in(con, path)
@@ -64,7 +70,7 @@ class Publisher:
                 con.execute("detach database if exists draft")
             generations.discard_draft()
             raise
-        self._known[generations.promote_draft().name] = written
+        self._known[generations.promote_draft(lead).name] = written
         self._known = {name: self._known[name] for name in self._known.keys() & generations.names()}
 
     def _versions_in(self, con: Connection, path: Path) -> Versions:
@@ -73,8 +79,11 @@ class Publisher:
             return {}
         if path.name not in self._known:
             try:
-                text = scalar(con, "from read_duckdb(?, table_name = '_versions')", glob.escape(str(path)))
+                ((text, stamp),) = con.execute(
+                    "select versions, stamp from read_duckdb(?, table_name = '_versions')", [glob.escape(str(path))]
+                ).fetchall()
             except duckdb.Error:
                 return {}
-            self._known[path.name] = delta.parse(text)
+            held = delta.parse(text)
+            self._known[path.name] = held if stamp == delta.stamp(con, held) else {}
         return self._known[path.name]

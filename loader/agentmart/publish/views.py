@@ -7,6 +7,7 @@ from pathlib import Path
 import duckdb
 
 from agentmart.home import Home
+from agentmart.publish import slots
 from agentmart.storage.sql import OFFLINE, OLD_FORMAT, Connection, identifier, literal
 from agentmart.transform.plan import Table
 
@@ -17,7 +18,8 @@ case
     when ends_with(current_setting('temp_directory'), 'bi.duckdb.tmp')
         then regexp_replace(current_setting('temp_directory')[:-14], '[*?[]', '[\\0]', 'g')
     else {folder}
-end || 'published/' || replace(replace(bin(current_query_id()), '0', './/'), '1', './') || 'current.duckdb'
+end || 'published/slots/' || replace(replace(bin(current_query_id()), '0', './/'), '1', './')
+    || epoch_ms(now()) // {slots.MILLISECONDS} % {slots.COUNT} || '.duckdb'
 """
 
 
@@ -29,7 +31,7 @@ def visible_columns(con: Connection, relation: str, table: Table) -> dict[str, s
 
 def define(home: Home, tables: list[tuple[Table, dict[str, str]]]) -> str:
     """The SQL that creates the views, for tables with their visible columns."""
-    path = _PATH.format(folder=literal(glob.escape(f"{home.data}/")))
+    path = _PATH.format(folder=literal(glob.escape(f"{home.data}/")), slots=slots)
     statements = []
     for table, columns in tables:
         name = identifier(table.name)

@@ -47,7 +47,9 @@ def finish(con: Connection, home: Home, fingerprint: str, build: dict[str, Any])
             if node["name"] in plan.user_models and id_ in built | failures.keys():
                 _keep_copy(con, node, build["id"], last, failures.get(id_))
     con.execute(JOINS_AS_WRITTEN)
-    Publisher(home).publish(con, plan.tables)
+    publisher = Publisher(home)
+    publisher.publish(con, plan.tables)
+    publisher.generations.settle()
     con.execute("reset disabled_optimizers")
     return f"Published to {home.bi}"
 

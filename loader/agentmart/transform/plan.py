@@ -13,7 +13,7 @@ import duckdb
 
 from agentmart.home import STREAMS
 from agentmart.storage.sql import Connection
-from agentmart.storage.warehouse import last_batches, transaction
+from agentmart.storage.warehouse import last_batch, last_batches, transaction
 from agentmart.transform.keys import KeyIndex
 
 OURS = "incremental_batches"
@@ -113,26 +113,33 @@ def read(con: Connection) -> Plan | None:
     return None
 
 
+def discard_models(con: Connection) -> None:
+    """Has every model built again from the raw data. Needed whenever raw rows that they hold are changed."""
+    con.execute("delete from state.models")
+
+
 def update_core(con: Connection, plan: Plan, keys: KeyIndex) -> None:
     """Brings the core marts and all that they read up to the last batch, in one transaction."""
     with transaction(con):
-        latest = last_batches(con)
-        _replay(con, [step for step in plan.steps if step.is_core], latest, max(latest.values()), keys)
+        replay(con, [step for step in plan.steps if step.is_core], last_batch(con), keys)
     keys.update()
 
 
 def update_others(con: Connection, plan: Plan) -> None:
     """Brings the other models up to the core ones, in one transaction. Cycles may go on meanwhile."""
     with transaction(con):
-        progress = _progress(con)
-        last = min(progress[step.name] for step in plan.steps if step.is_core)
-        _replay(con, [step for step in plan.steps if not step.is_core], last_batches(con), last)
+        replay(con, [step for step in plan.steps if not step.is_core], done_batch(con, plan, is_core=True))
 
 
-def _replay(
-    con: Connection, steps: list[Step], latest: dict[str, int], last: int, keys: KeyIndex | None = None
-) -> None:
+def done_batch(con: Connection, plan: Plan, is_core: bool) -> int:
+    """The last batch that all the core models hold, or all the others."""
     progress = _progress(con)
+    return min(progress[step.name] for step in plan.steps if step.is_core == is_core)
+
+
+def replay(con: Connection, steps: list[Step], last: int, keys: KeyIndex | None = None) -> None:
+    """Brings these steps up to the batch `last`, in the caller's transaction."""
+    progress, latest = _progress(con), last_batches(con)
     behind = [step for step in steps if progress[step.name] < last]
     if not behind:
         return

@@ -22,8 +22,8 @@ from agentmart.storage.sql import Connection, literal
 from agentmart.transform import outcome, scaffold
 from agentmart.transform.project import Project
 
-# The homes whose turn the loader in this process holds while it runs dbt.
-borrowed: set[Home] = set()
+# The homes whose turn the loader in this process holds while it runs dbt, and whether that build is to read records.
+borrowed: dict[Home, bool] = {}
 
 
 class Plugin(BasePlugin):  # type: ignore[misc]
@@ -62,6 +62,7 @@ class Plugin(BasePlugin):  # type: ignore[misc]
 
     def configure_cursor(self, cursor: Connection) -> None:
         cursor.execute(f"set variable join_reordering = {literal(warehouse.JOIN_REORDERING)}")
+        cursor.execute(f"set variable is_deferred = {not borrowed.get(self._home, True)}")
 
     def _seed(self, name: str) -> str:
         if name not in seeds.SHAPES:

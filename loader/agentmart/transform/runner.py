@@ -9,12 +9,19 @@ from agentmart.transform.plan import OURS
 _OUR_MODELS = f"config.materialized:{OURS}"
 
 
-def build_ours(home: Home) -> None:
-    """Builds our seeds and models. Their tests read all of history, so they are left to `dbt build`."""
+class ModelError(AgentmartError):
+    """dbt ran, and a model failed."""
+
+
+def build_ours(home: Home, reads_records: bool = True) -> None:
+    """Builds our seeds and models. Their tests read all of history, so they are left to `dbt build`.
+
+    Unless it `reads_records`, it only makes the tables and the plan, whose replay then fills them.
+    """
     tests = ["--exclude-resource-type", "test", "--exclude-resource-type", "unit_test"]
-    for result in _build(home, "--select", f"+{_OUR_MODELS}", *tests):
+    for result in _build(home, "--select", f"+{_OUR_MODELS}", *tests, reads_records=reads_records):
         if result.status == "error":
-            raise AgentmartError(f"dbt could not build {result.node.name}: {explain(Exception(result.message))}")
+            raise ModelError(f"dbt could not build {result.node.name}: {explain(Exception(result.message))}")
 
 
 def build_users(home: Home, names: list[str]) -> None:
@@ -23,7 +30,7 @@ def build_users(home: Home, names: list[str]) -> None:
     _build(home, "--select", *selected, "--exclude", f"+{_OUR_MODELS}", "--indirect-selection", "cautious")
 
 
-def _build(home: Home, *arguments: str) -> list[Any]:
+def _build(home: Home, *arguments: str, reads_records: bool = True) -> list[Any]:
     # dbt takes over a second to import, and most cycles do without it.
     from dbt.cli.main import dbtRunner
 
@@ -31,11 +38,11 @@ def _build(home: Home, *arguments: str) -> list[Any]:
 
     folders = ["--project-dir", str(home.root), "--profiles-dir", str(home.root)]
     quiet = ["--log-level", "none", "--log-level-file", "info", "--no-write-json"]
-    plugin.borrowed.add(home)
+    plugin.borrowed[home] = reads_records
     try:
         result = dbtRunner().invoke(["build", *folders, *quiet, *arguments])
     finally:
-        plugin.borrowed.discard(home)
+        del plugin.borrowed[home]
     if result.exception and not isinstance(result.exception, Exception):
         raise result.exception  # dbtRunner also catches Ctrl-C.
     if result.exception:
