@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import feed
 from agentmart.home import Home
 from agentmart.publish import marts
-from harness import BIN, agentmart, new_home, size_of
+from harness import BIN, agentmart, memory_mb, new_home, size_of
 
 CYCLES = int(sys.argv[1]) if len(sys.argv) > 1 else 5000
 
@@ -19,10 +19,6 @@ CYCLES = int(sys.argv[1]) if len(sys.argv) > 1 else 5000
 def cpu_seconds(pid: int) -> float:
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def memory_mb(pid: int) -> int:
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") >> 20
 
 
 def run_cycles(home: Path, first: int, count: int) -> float:

@@ -2,7 +2,9 @@
 
 import shutil
 import statistics
+import subprocess
 import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,7 +13,7 @@ import chart
 import feed
 import freshness
 from feed import Shape
-from harness import BIN, ROOT, Cost, agentmart, new_home, size_of, timed
+from harness import BIN, ROOT, Cost, agentmart, memory_mb, new_home, size_of, timed
 
 CHART: dict[str, dict[str, float]] = {}
 LIVE_SECONDS = 100  # Long enough to include a checkpoint, a merge, and three updates of the other marts.
@@ -136,7 +138,23 @@ def otlp(work: Path) -> None:
         say("100 spans after them", agentmart(home, "load"))
 
 
-PARTS = {part.__name__: part for part in (small, live, history, sustained, shapes, otlp, large, huge)}
+def gone(work: Path) -> None:
+    """1M files of one record, loaded and deleted, against a new home."""
+    old, new = new_home(work / "old"), new_home(work / "new")
+    for first in range(0, 500_000, 25_000):
+        feed.write(old / "inbox", Shape(50_000, first=first, per_file=1, suffix=f"-{first}.kafka"))
+        agentmart(old, "load", "--after-load", "delete", "--quiet-for", 0)
+    for name, home in (("a new home", new), ("1M files later", old)):
+        say(f"empty load, {name}", min((agentmart(home, "load") for _ in range(4)), key=lambda cost: cost.seconds))
+        with subprocess.Popen([BIN / "agentmart", "watch", "--home", home], stderr=subprocess.DEVNULL) as daemon:
+            for first in range(10**6, 10**6 + 100):
+                feed.write(home / "inbox", Shape(2, first=first, suffix=f"-{first}.kafka"))
+                time.sleep(0.2)
+            say("  the daemon after 200 more files", f"{memory_mb(daemon.pid)} MB")
+            daemon.terminate()
+
+
+PARTS = {part.__name__: part for part in (small, live, history, sustained, shapes, otlp, gone, large, huge)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or PARTS:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,8 +33,9 @@ class Block:
         return map(self.data.__getitem__, map(slice, self.starts.tolist(), self.ends.tolist()))
 
     def only(self, chosen: NDArray[np.bool_] | Numbers) -> "Block":
-        return replace(self, starts=self.starts[chosen], ends=self.ends[chosen], lines=self.lines[chosen])
+        return Block(self.data, self.starts[chosen], self.ends[chosen], self.lines[chosen], self.newlines)
 
+    @cached_property
     def objects(self) -> "Block":
         """The records that look like JSON objects, and so not banners or other log lines."""
         raw = np.frombuffer(self.data, np.uint8)

@@ -90,7 +90,7 @@ class Identifier:
         """A file that starts by repeating one content may go on to repeat others."""
         found, checksums = set[int](), list[int]()
         for block in self._blocks(progress, opening):
-            checksums = [*checksums[-1:], *map(marks.checksum, block.objects().records())]
+            checksums = [*checksums[-1:], *map(marks.checksum, block.objects.records())]
             found |= self._marked(list(marks.of_pairs(self._stream, checksums)), opening.banner_marks(self._stream))
         return found
 

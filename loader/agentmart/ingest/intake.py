@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -20,7 +20,7 @@ from agentmart.ingest.ledger import Ledger
 from agentmart.ingest.marks import Opening
 from agentmart.ingest.source import MIB, Source, UnreadableFileError
 from agentmart.storage.sql import Connection
-from agentmart.storage.warehouse import transaction
+from agentmart.storage.warehouse import private_folder, transaction
 
 _MISPLACED = "it is in no stream's folder. Move it into " + " or ".join(f"inbox/{s}/" for s in STREAMS)
 _RETRY = File(0, -1, 0, 0)  # Matches no real file, so the next scan tries again.
@@ -35,12 +35,12 @@ class Intake:
     """After an error its memory may be ahead of the warehouse: drop it and make another."""
 
     def __init__(self, home: Home, connection: Callable[[], Connection]) -> None:
-        self._home = home
+        self._home, self._scratch = home, private_folder(home)
         self._connection = connection
         self.ledger = Ledger(connection)
         self._queue: deque[tuple[Key, str]] = deque()
         self._waiting: dict[Key, int] = {}  # The bytes still to read of each queued file.
-        self._openings: dict[Key, tuple[File, Opening] | None] = {}  # Of the next files, as they were then.
+        self._ahead: dict[Key, tuple[Source, Opening] | None] = {}  # The next files. Only small ones are open.
         self._next_check: dict[Key, float] = {}
         self._reading: Iterator[None] | None = None
         self._reading_size = 0
@@ -131,7 +131,7 @@ class Intake:
         while self._batch.rows < rows and (self._reading or self._queue):
             if not self._reading:
                 known = self.ledger.files.get(self._queue[0][0])
-                if self._queue[0][0] not in self._openings and not (known and known.content_id):
+                if self._queue[0][0] not in self._ahead and not (known and known.content_id):
                     self._look_ahead()
                 key, path = self._queue.popleft()
                 self._reading, self._reading_size = self._read(key, path), self._waiting.pop(key)
@@ -139,18 +139,21 @@ class Intake:
                 self._reading, self._reading_size = None, 0
 
     def _look_ahead(self) -> None:
-        self._openings, wanted = {}, set[int]()
+        self._ahead, wanted = {}, set[int]()
         for key, path in islice(self._queue, _FILES_AHEAD):
-            self._openings[key] = None
+            self._ahead[key] = None
             # A large archive would be expanded twice. A failure shows when the file's turn comes.
-            with suppress(OSError, UnreadableFileError), closing(Source(path, self._home.data, MIB)) as source:
+            with suppress(OSError, UnreadableFileError), ExitStack() as stack:
+                source = stack.enter_context(closing(Source(path, self._scratch, MIB)))
                 if opening := Opening.of(source):
-                    self._openings[key] = (File.of(source.stat), opening)
+                    self._ahead[key] = (source, opening)
                     wanted.update(opening.marks(key[0]))
+                    if source.is_small:
+                        stack.pop_all()
         self.ledger.look_ahead(wanted)
         # What may be half a copy goes after its original.
-        ahead = [self._queue.popleft() for _ in self._openings]
-        ahead.sort(key=lambda item: bool((seen := self._openings[item[0]]) and seen[1].is_too_short))
+        ahead = [self._queue.popleft() for _ in self._ahead]
+        ahead.sort(key=lambda item: bool((seen := self._ahead[item[0]]) and seen[1].is_too_short))
         self._queue.extendleft(reversed(ahead))
 
     def _start_commit(self) -> None:
@@ -184,9 +187,10 @@ class Intake:
         seen, known = _RETRY, self.ledger.files.get(key)
         try:
             seen = File.of(os.stat(path))
-            with closing(Source(path, self._home.data)) as source:
+            source, opening = self._open(key, path, seen)
+            with closing(source):
                 seen = File.of(source.stat)
-                identity, is_unsure = self._identify(key, source)
+                identity, is_unsure = self._identify(key, source, opening)
                 seen = seen._replace(is_unsure=is_unsure, is_empty=not identity)
                 if identity:
                     seen = seen._replace(content_id=identity.content.id)
@@ -202,16 +206,22 @@ class Intake:
             self._finish_commit()  # It may be the commit that failed.
             self._note_problem(key, _RETRY, error)
 
-    def _identify(self, key: Key, source: Source) -> tuple[Identity | None, bool]:
+    def _open(self, key: Key, path: str, seen: File) -> tuple[Source, Opening | None]:
+        """A small file that was read ahead, and has not changed since, comes with its opening."""
+        ahead = self._ahead.pop(key, None)
+        if ahead and ahead[0].is_small and File.of(ahead[0].stat) == seen:
+            return ahead
+        return Source(path, self._scratch), None
+
+    def _identify(self, key: Key, source: Source, opening: Opening | None) -> tuple[Identity | None, bool]:
         """Also tells whether the file must be looked at again."""
         identifier = Identifier(self.ledger, self._saved, key, source)
-        looked_at = self._openings.pop(key, None)
         is_thorough = source.size <= MIB or self._next_check.get(key, 0) < time.monotonic()
         if is_thorough and source.size > MIB:
             self._next_check[key] = time.monotonic() + source.size / _CHECKED_BYTES_A_SECOND
         if content := identifier.appended_to(is_thorough):
             return Identity(content), not is_thorough
-        opening = looked_at[1] if looked_at and looked_at[0] == File.of(source.stat) else Opening.of(source)
+        opening = opening or Opening.of(source)
         identity = identifier.identify(opening) if opening else None
         if opening and not identity:
             source.unread = source.size
@@ -223,7 +233,7 @@ class Intake:
         for chunk in source.chunks(content.progress, content.is_document):
             block, repeated = identity.repeats.take(chunk.block) if identity.repeats else (chunk.block, [])
             has_new, has_repeated = has_new or len(block.starts) > 0, has_repeated or bool(repeated)
-            self._batch.add(*key, content.id, replace(chunk, block=block))
+            self._batch.add(*key, content.id, replace(chunk, block=block) if repeated else chunk)
             self.ledger.advance(content, chunk, repeated, leaves_marks=not source.identity)
             # Tied to its content from the first record, but not yet marked as read.
             self.ledger.note(key, seen._replace(mtime_ns=0, size=0))

@@ -9,7 +9,7 @@ Only the files in the inbox, and their contents, are held in memory. The rest is
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from agentmart.ingest import marks
@@ -38,7 +38,7 @@ class Content:
 
     def row(self) -> Row:
         start = (self.id, self.stream, self.name, self.head, self.is_document)
-        return (*start, *astuple(self.progress), self.objects, self.last_checksum, list(self.sources))
+        return (*start, *self.progress, self.objects, self.last_checksum, list(self.sources))
 
 
 @dataclass
@@ -136,7 +136,7 @@ class Ledger:
     def advance(self, content: Content, chunk: Chunk, repeated: list[tuple[int, int]], leaves_marks: bool) -> None:
         """`repeated` has the id and digest of each of the chunk's records that another content stored."""
         content.progress = chunk.after
-        if leaves_marks and len((objects := chunk.block.objects()).starts):
+        if leaves_marks and len((objects := chunk.block.objects).starts):
             for mark, is_banner in marks.left_by(content.stream, objects, content.objects, content.last_checksum):
                 self._mark(content, mark, is_banner)
             content.objects += len(objects.starts)

@@ -40,7 +40,7 @@ class Opening:
         for chunk in source.chunks(Progress(), is_document, size=32 << 10):
             if not head and len(chunk.block.starts):
                 head = hashlib.sha256(chunk.block.record(0)[:4096].strip()).hexdigest()[:16]
-            checksums += map(checksum, islice(chunk.block.objects().records(), _OPENING_RECORDS))
+            checksums += map(checksum, islice(chunk.block.objects.records(), _OPENING_RECORDS))
             if len(checksums) > BANNER:
                 break
         return cls(head, is_document, checksums, bool(source.unread)) if head else None

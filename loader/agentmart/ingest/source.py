@@ -1,14 +1,15 @@
 """One open file, read as blocks of whole records from a remembered position."""
 
 import codecs
+import io
 import os
 import re
 import tempfile
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +22,8 @@ MIB = 1 << 20
 MAX_RECORD = 64 * MIB
 BLOCK = MIB
 TAIL = 16 << 10
+# A file of up to this size is read whole when it is opened.
+SMALL = 32 << 10
 # A compressed file is refused once it has expanded past both of these.
 BOMB_SIZE, BOMB_RATIO = 256 * MIB, 500
 
@@ -35,8 +38,7 @@ class UnreadableFileError(AgentmartError):
     """The file as a whole cannot be read until it changes."""
 
 
-@dataclass(frozen=True)
-class Progress:
+class Progress(NamedTuple):
     """How much of some content has been read, and enough to recognise that content again."""
 
     position: int = 0
@@ -61,6 +63,10 @@ class Source:
         try:
             self.stat = os.fstat(self._file.fileno())
             self.may_grow, self._origin, self.size = True, 0, self.stat.st_size
+            self.is_small = self.size <= SMALL
+            if self.is_small:
+                with self._file as file:
+                    self._file = io.BytesIO(file.read(SMALL + 1))
             self.identity = os.path.basename(path) if path.endswith(MESSAGES_SUFFIX) else None
             if not self.identity:
                 magic = self.read(0, 4)
@@ -72,6 +78,7 @@ class Source:
             self.close()
             raise
         self.unread = 0
+        self._last_split: tuple[object, Block] | None = None
 
     def close(self) -> None:
         self._file.close()
@@ -82,7 +89,7 @@ class Source:
         return self._file.read(max(0, min(size, self.size - position)))
 
     def size_now(self) -> int:
-        return os.fstat(self._file.fileno()).st_size if self.may_grow else self.stat.st_size
+        return self._file.seek(0, os.SEEK_END) if self.may_grow else self.stat.st_size
 
     def has_tail(self, progress: Progress) -> bool:
         return self.size >= progress.position and zlib.crc32(self._tail(progress)) == progress.tail_checksum
@@ -103,7 +110,7 @@ class Source:
             if zlib.crc32(tail) != progress.tail_checksum:
                 return  # Truncated or rewritten while we read. The change brings us back to it.
             at_end = len(data) < wanted or progress.position + len(data) >= self.size
-            block = (framing.split_document if is_document else framing.split_lines)(data, at_end, self.may_grow)
+            block = self._split(data, is_document, at_end)
             if block.data:
                 after = Progress(
                     progress.position + len(block.data),
@@ -125,8 +132,17 @@ class Source:
                 self.unread = 0 if framing.is_padding(rest, is_document) else len(rest)
                 return
 
+    def _split(self, data: bytes, is_document: bool, at_end: bool) -> Block:
+        """A small file is split once, to recognise it and to load it."""
+        key = (data, is_document, at_end)
+        if not self._last_split or self._last_split[0] != key:
+            split = framing.split_document if is_document else framing.split_lines
+            self._last_split = key, split(data, at_end, self.may_grow)
+        return self._last_split[1]
+
     def _tail(self, progress: Progress) -> bytes:
-        return self.read(max(0, progress.position - TAIL), min(TAIL, progress.position))
+        size = min(TAIL, progress.position)
+        return self.read(progress.position - size, size) if size else b""
 
     def _blocks(self, start: int, end: int) -> Iterator[bytes]:
         return (self.read(position, min(BLOCK, end - position)) for position in range(start, end, BLOCK))
@@ -137,20 +153,20 @@ class Source:
         length = boundaries.length_of_long_value(blocks) if is_document else _length_of_line(blocks)
         if not length and self.may_grow:
             raise UnreadableFileError(f"the record after line {progress.newlines} is over 64 MiB and has no end")
-        after = replace(progress, position=progress.position + length if length else self.size)
+        after = progress._replace(position=progress.position + length if length else self.size)
         for block in self._blocks(progress.position, after.position):
-            after = replace(
-                after, newlines=after.newlines + block.count(b"\n"), checksum=zlib.crc32(block, after.checksum)
+            after = after._replace(
+                newlines=after.newlines + block.count(b"\n"), checksum=zlib.crc32(block, after.checksum)
             )
         zero = np.zeros(1, np.int64)
         start = Block(data[:4096], zero, zero + 4096, zero, 0)
-        return Chunk(start, progress.newlines + 1, replace(after, tail_checksum=zlib.crc32(self._tail(after))), True)
+        return Chunk(start, progress.newlines + 1, after._replace(tail_checksum=zlib.crc32(self._tail(after))), True)
 
     def _decompress(self, codec: str, scratch: Path, limit: int) -> None:
         """Expands the whole file first: its checksum comes last, and nothing may load from a corrupt one."""
         packed = self._file
         self._file = tempfile.SpooledTemporaryFile(64 * MIB, dir=str(scratch))  # noqa: SIM115
-        self.may_grow, self.size = False, 0
+        self.may_grow, self.is_small, self.size = False, False, 0
         packed.seek(0)
         with packed, pa.CompressedInputStream(packed, codec) as stream:
             while True:
