@@ -35,6 +35,7 @@
         {%- set last = done if state.is_deferred else state.last_batch -%}
         {%- do am_set_batches(done, last) -%}
         {%- if rebuild -%}
+            {%- do am_drop_followers() -%}
             {%- do am_recreate(target, existing, strategy) -%}
             {#- Checked once the table exists, because a model may read itself. -#}
             {%- if model.contract.enforced %}{% do get_assert_columns_equivalent(am_without_dimensions(sql)) %}{% endif -%}

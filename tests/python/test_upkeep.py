@@ -96,6 +96,20 @@ def test_forget_takes_a_folder_with_all_that_its_files_have_held(site, tmp_path)
     assert site.numbers() == [0]
 
 
+def test_a_users_incremental_model_follows_a_forget(site):
+    for name, config in {
+        "mine": "meta={'publish': true}",
+        "kept": "meta={'publish': true}, full_refresh=false",
+    }.items():
+        (site.root / f"models/{name}.sql").write_text(
+            f"{{{{ config(materialized='incremental', unique_key='run_id', {config}) }}}} from {{{{ ref('agent_runs') }}}}"
+        )
+    mistake = site.drop(run(input_tokens=1))
+    site.load(run(input_tokens=0))
+    site.cli("forget", mistake)
+    assert [site.column(f"select input_tokens from {name} order by 1") for name in ("mine", "kept")] == [[0], [0, 1]]
+
+
 def files_holding(folder, text):
     return [path for path in folder.rglob("*") if path.is_file() and text in path.read_bytes()]
 
