@@ -44,6 +44,7 @@ def load(
     named = _find(home, stream, paths)
     with locks.turn(home.require()), _failure_recorded(home), closing(Pipeline(home)) as pipeline:
         intake = pipeline.intake
+        repriced = pipeline.reprice()
         first_batch = warehouse.last_batch(pipeline.connection())
         if paths:
             intake.offer_named(named)
@@ -69,7 +70,7 @@ def load(
         if not pipeline.plan:
             raise AgentmartError("\n".join([*health.model_problems, f"{loaded:,} records are safely stored."]))
         summary = Summary.since(pipeline.connection(), first_batch)
-        summary.pending, summary.problems = health.pending, health.problems
+        summary.repriced, summary.pending, summary.problems = repriced, health.pending, health.problems
         return summary
 
 

@@ -3,14 +3,17 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from decimal import Decimal
 
 import duckdb
 
-from agentmart import seeds
+from agentmart import queries, seeds
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
 from agentmart.ingest.intake import Intake
 from agentmart.monitoring.health import Health
+from agentmart.monitoring.summary import describe_repricing
+from agentmart.prices import changes
 from agentmart.publish.publisher import Publisher
 from agentmart.storage import locks, warehouse
 from agentmart.storage.sql import Connection
@@ -32,9 +35,11 @@ class Pipeline:
         self._keys: KeyIndex | None = None
         # For threads that use the warehouse, which is also closed whenever dbt has to run.
         self.before_close: list[Callable[[], None]] = []
-        self._project = Project(home)
+        self._project, self._prices = Project(home), Project(home, changes.FILES)
+        self._taken_prices = ""  # Their fingerprint.
         self._failed: tuple[str, float] = ("", 0.0)
-        self.build_problem: str | None = None
+        self._dbt_problem: str | None = None
+        self._price_problem: str | None = None
         self.publisher = Publisher(home)
         try:
             scaffold.refresh(home)
@@ -44,6 +49,10 @@ class Pipeline:
         except BaseException:
             self.close()
             raise
+
+    @property
+    def build_problem(self) -> str | None:
+        return self._price_problem or self._dbt_problem
 
     def connection(self) -> Connection:
         if not self._con:
@@ -63,12 +72,33 @@ class Pipeline:
     def needs_build(self) -> bool:
         fingerprint = self._project.fingerprint()
         if self.plan and self.plan.fingerprint == fingerprint:
-            self.build_problem = None
+            self._dbt_problem = None
             return False
         return fingerprint != self._failed[0] or time.monotonic() > self._failed[1]
 
+    def has_price_edits(self) -> bool:
+        return self._prices.fingerprint() != self._taken_prices
+
+    def reprice(self) -> list[str]:
+        """Takes up edited prices. Returns lines that say what changed, for which it also updates the marts."""
+        if not self.has_price_edits():
+            return []
+        self._taken_prices, self._price_problem, self._failed = self._prices.fingerprint(), None, ("", 0.0)
+        try:
+            change = changes.Change.find(self.connection(), self.home)
+        except AgentmartError as error:
+            change, self._price_problem = None, str(error)
+        if not change:
+            return []
+        self.close()  # No other thread may be at work on the marts.
+        before = self._costs()
+        change.apply(self.connection())
+        return describe_repricing(before, self._costs()) if before else []
+
     def build(self) -> None:
         """Runs dbt if the project has changed. If that fails, the last good plan is kept for as long as it is whole."""
+        if not self._taken_prices:
+            self.reprice()
         if not self.needs_build():
             return
         fingerprint = self._project.fingerprint()
@@ -77,9 +107,9 @@ class Pipeline:
             for name in seeds.SHAPES:
                 seeds.read(self.home, name)
             self._run_dbt()
-            self.build_problem = None
+            self._dbt_problem = None
         except AgentmartError as error:
-            self.build_problem = str(error)
+            self._dbt_problem = str(error)
             self._failed = (fingerprint, time.monotonic() + RETRY_SECONDS)
         self.plan = plans.read(self.connection())
 
@@ -94,10 +124,8 @@ class Pipeline:
         self._setting_aside(lambda: self._publish(core_only))
         if not self.plan:
             return
-        if not core_only and not self.build_problem and self._user_models_are_behind(self.plan):
-            self.close()
-            runner.build_users(self.home, self.plan.user_models)
-            self.plan = plans.read(self.connection())
+        if not core_only and not self.build_problem:
+            self._build_users(self.plan)
         if is_removing:
             self.close()
             self.publisher.generations.drop_spares()
@@ -126,6 +154,13 @@ class Pipeline:
                 if file.unread
             ],
         )
+
+    def _costs(self) -> dict[str | None, Decimal | None]:
+        """By model. Empty if dbt has to run, which builds afresh and may change costs for other reasons."""
+        if not self.plan or self.plan.fingerprint != self._project.fingerprint():
+            return {}
+        self.transform(core_only=False)
+        return queries.costs_by_model(self.connection())
 
     def _run_dbt(self) -> None:
         self.close()
@@ -169,12 +204,18 @@ class Pipeline:
             return culprits.set_aside(con, plan, done, are_staged=False)
         return culprits.set_aside(con, plan, self.publisher.done_batch(con, plan.tables), are_staged=True)
 
-    def _user_models_are_behind(self, plan: plans.Plan) -> bool:
+    def _build_users(self, plan: plans.Plan) -> None:
         if not plan.user_models:
-            return False
-        con = self.connection()
-        progress = dict(con.execute("select name, batch_id from state.user_models").fetchall())
-        return any(progress.get(name, -1) < warehouse.last_batch(con) for name in plan.user_models)
+            return
+        progress = dict(self.connection().execute("select name, batch_id from state.user_models").fetchall())
+        done, latest = (
+            min(progress.get(name, -1) for name in plan.user_models),
+            warehouse.last_batches(self.connection()),
+        )
+        if done < max(latest.values()):
+            self.close()
+            runner.build_users(self.home, plan.user_models, afresh=max(done, 0) < latest[warehouse.PRICE_CHANGES])
+            self.plan = plans.read(self.connection())
 
 
 @contextmanager

@@ -4,6 +4,7 @@ Each works on the warehouse, and those on marts alone on a published file too.
 """
 
 from datetime import date, datetime
+from decimal import Decimal
 from typing import Any
 
 from agentmart.home import STREAMS
@@ -85,13 +86,16 @@ def unpriced_models(con: Connection) -> dict[str, list[str | None]]:
     return dict(rows.fetchall())
 
 
-def models_without_own_price(con: Connection) -> list[str | None]:
-    """Those priced by dropping a date are among them, since a dated version can cost more."""
-    rows = con.execute(
-        "select model from unpriced_models union select model from agent_runs where priced_as <> model "
-        "union select model from model_calls where priced_as <> model order by model"
-    )
-    return [model for (model,) in rows.fetchall()]
+def models_at_list_price(con: Connection) -> list[tuple[str, str, str, bool]]:
+    """Each with its seller and its name in the catalogue, and whether any of its calls are priced in another way."""
+    return con.execute(
+        "select model, max(provider), max(priced_as), count(distinct (provider, priced_as, price_source)) > 1 "
+        "from model_prices group by model having bool_or(price_source = 'list') order by model"
+    ).fetchall()
+
+
+def costs_by_model(con: Connection) -> dict[str | None, Decimal | None]:
+    return dict(con.execute("select model, sum(total_cost_usd) from daily_costs group by model").fetchall())
 
 
 def unread_fields(con: Connection, after_batch: int = 0) -> list[tuple[str, str | None, bool, list[str], int]]:

@@ -124,3 +124,8 @@
     2,048 rows, but those in here only if a row gets this far.
 #}
 {% macro am_let(value, name, expression) %}{{ am_list_element(am_each(am_list_of([value]), name, expression), 1) }}{% endmacro %}
+
+
+{# Null or 1 for an empty list. #}
+{% macro am_list_product(list) %}{{ return(adapter.dispatch('am_list_product')(list)) }}{% endmacro %}
+{% macro duckdb__am_list_product(list) %}list_aggregate({{ list }}, 'product'){% endmacro %}

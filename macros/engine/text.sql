@@ -16,6 +16,11 @@
 {% macro duckdb__am_matches(text, pattern) %}regexp_full_match({{ text }}, {{ am_text_literal(pattern) }}){% endmacro %}
 
 
+{# As `am_matches`, where the pattern is an expression. #}
+{% macro am_matches_column(text, pattern) %}{{ return(adapter.dispatch('am_matches_column')(text, pattern)) }}{% endmacro %}
+{% macro duckdb__am_matches_column(text, pattern) %}regexp_full_match({{ text }}, {{ pattern }}){% endmacro %}
+
+
 {# Whether `pattern` matches anywhere in the text. #}
 {% macro am_finds(text, pattern) %}{{ return(adapter.dispatch('am_finds')(text, pattern)) }}{% endmacro %}
 {% macro duckdb__am_finds(text, pattern) %}regexp_matches({{ text }}, {{ am_text_literal(pattern) }}){% endmacro %}

@@ -31,7 +31,16 @@
 {%- endmacro %}
 
 
-{# Those, and all the rows that were loaded in the same batch as one that is now judged again. #}
+{# Those, and the earlier rows whose run is judged again. #}
+{% macro am_new_or_rejudged_rows(relation, run_id) -%}
+    {{ am_new_rows(relation) }}
+    union all
+    select * from {{ am_searchable(relation) }}
+    where batch_id <= {{ am_done_batch() }} and {{ run_id }} in (select run_id from ({{ am_new_rows(ref('int_changes')) }}))
+{%- endmacro %}
+
+
+{# The new rows, and all those that were loaded in the same batch as one that is now judged again. #}
 {% macro am_new_or_changed_rows(relation, loaded_batch='batch_id') -%}
     select * from {{ relation }} where {{ loaded_batch }} > {{ am_done_batch() }}
     union all

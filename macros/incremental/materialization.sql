@@ -34,8 +34,8 @@
         {#- A deferred build leaves the records to the loader, which can find one that a model fails on. -#}
         {%- set last = done if state.is_deferred else state.last_batch -%}
         {%- do am_set_batches(done, last) -%}
+        {%- if rebuild or state.get('repriced_batch', 0) > done %}{% do am_drop_followers() %}{% endif -%}
         {%- if rebuild -%}
-            {%- do am_drop_followers() -%}
             {%- do am_recreate(target, existing, strategy) -%}
             {#- Checked once the table exists, because a model may read itself. -#}
             {%- if model.contract.enforced %}{% do get_assert_columns_equivalent(am_without_dimensions(sql)) %}{% endif -%}

@@ -7,10 +7,11 @@
         {%- do found.update({name: {'fingerprint': fingerprint, 'build': build, 'batch_id': batch_id and batch_id | int}}) -%}
     {%- endfor -%}
     {#- Stored lookup keys hold only for as long as the engine hashes the same way. -#}
-    {%- set last, engine, is_deferred = run_query(
-        "select max(batch_id), hash('a', 1, timestamp '2000-01-01')::varchar, getvariable('is_deferred') from state.streams"
+    {%- set last, repriced, engine, is_deferred = run_query(
+        "select max(batch_id), max(batch_id) filter (stream = 'price_changes'), "
+        ~ "hash('a', 1, timestamp '2000-01-01')::varchar, getvariable('is_deferred') from state.streams"
     )[0] -%}
-    {{ return({'models': found, 'last_batch': last | int, 'engine': engine, 'is_deferred': is_deferred}) }}
+    {{ return({'models': found, 'last_batch': last | int, 'repriced_batch': repriced | int, 'engine': engine, 'is_deferred': is_deferred}) }}
 {% endmacro %}
 
 

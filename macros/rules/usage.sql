@@ -1,5 +1,7 @@
 {% macro am_token_columns() %}
-    {{ return(['input_tokens', 'output_tokens', 'cache_read_tokens', 'cache_write_tokens', 'reasoning_tokens']) }}
+    {{ return([
+        'input_tokens', 'output_tokens', 'cache_read_tokens', 'cache_write_tokens', 'cache_write_1h_tokens', 'reasoning_tokens'
+    ]) }}
 {% endmacro %}
 
 
@@ -8,7 +10,8 @@
 
 
 {#
-    Token counts that mean the same for every producer: input includes cached tokens, and output includes reasoning.
+    Token counts that mean the same for every producer: input includes cached tokens, cache writes include those
+    kept for an hour, and output includes reasoning.
 
     `reported` has each of `am_token_columns` and total_tokens as given_*, and input_omits_cache and output_omits_reasoning
     for what its producer is known to leave out. The counts can show a gap too. The result adds `am_token_columns`.
@@ -19,7 +22,7 @@
             *,
             coalesce(given_input_tokens, 0) as n_input,
             coalesce(given_output_tokens, 0) as n_output,
-            coalesce(given_cache_read_tokens, 0) + coalesce(given_cache_write_tokens, 0) as n_cached,
+            coalesce(given_cache_read_tokens, 0) + greatest(given_cache_write_tokens, given_cache_write_1h_tokens, 0) as n_cached,
             coalesce(given_reasoning_tokens, 0) as n_reasoning,
             -- A total alone cannot be split.
             case
@@ -64,7 +67,8 @@
         end as input_tokens,
         case when more_output > 0 then n_output + more_output else given_output_tokens end as output_tokens,
         given_cache_read_tokens as cache_read_tokens,
-        given_cache_write_tokens as cache_write_tokens,
+        greatest(given_cache_write_tokens, given_cache_write_1h_tokens) as cache_write_tokens,
+        given_cache_write_1h_tokens as cache_write_1h_tokens,
         case
             when more_output > n_reasoning and given_output_tokens is not null then more_output
             else given_reasoning_tokens

@@ -6,6 +6,8 @@
 
 {% macro spark__am_matches(text, pattern) %}({{ text }} rlike {{ am_text_literal('\\A(?:' ~ pattern ~ ')\\z') }}){% endmacro %}
 
+{% macro spark__am_matches_column(text, pattern) %}({{ text }} rlike '^(?:' || {{ pattern }} || ')$'){% endmacro %}
+
 {% macro spark__am_finds(text, pattern) %}({{ text }} rlike {{ am_text_literal(pattern) }}){% endmacro %}
 
 {% macro spark__am_rewrite(text, pattern, replacement) -%}
@@ -58,6 +60,8 @@
 {% macro spark__am_list_size(list) %}cast(array_size({{ list }}) as bigint){% endmacro %}
 
 {% macro spark__am_list_least(list) %}array_min({{ list }}){% endmacro %}
+
+{% macro spark__am_list_product(list) %}aggregate({{ list }}, 1D, (product, factor) -> product * factor){% endmacro %}
 
 {% macro spark__am_or_empty(list) %}coalesce({{ list }}, array()){% endmacro %}
 

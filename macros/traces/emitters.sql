@@ -327,7 +327,12 @@ OpenTelemetry, with the spellings that others gave its names:
   session: [gen_ai.conversation.id, session.id]
   response_model: [gen_ai.response.model, llm.model_name]
   model: [gen_ai.request.model, llm.request.model, llm.model, model, model_name]
-  provider: [gen_ai.provider.name, gen_ai.system, llm.system]
+  provider:
+    # OpenAI's library gives its own name, whoever it calls.
+    - {key: server.address, pattern: '(?:^|\.)(openrouter|groq|together|fireworks|deepseek|cerebras|mistral|perplexity)\.(?:ai|com|xyz)$'}
+    - gen_ai.provider.name
+    - gen_ai.system
+    - llm.system
   input_tokens: [gen_ai.usage.input_tokens, gen_ai.usage.prompt_tokens, llm.usage.prompt_tokens]
   output_tokens: [gen_ai.usage.output_tokens, gen_ai.usage.completion_tokens, llm.usage.completion_tokens]
   total_tokens: [gen_ai.usage.total_tokens]
@@ -355,6 +360,7 @@ OpenTelemetry, with the spellings that others gave its names:
     - gen_ai.usage.prompt_tokens_details.cache_creation_tokens
     - gen_ai.usage.details.cache_write_tokens
     - gen_ai.usage.details.cache_creation_input_tokens
+  cache_write_1h_tokens: [gen_ai.usage.cache_creation.ephemeral_1h_input_tokens]
   reasoning_tokens:
     - gen_ai.usage.reasoning.output_tokens
     - gen_ai.usage.reasoning_tokens

@@ -79,7 +79,7 @@
 
 {# Aggregates, with an optional `over` clause: the most that any report of a call says. #}
 {% macro am_fullest_values(over='') -%}
-    {%- for column in am_token_columns() + ['reported_cost_usd', 'response_model', 'model', 'reported_provider'] %}
+    {%- for column in am_token_columns() + ['reported_cost_usd', 'response_model', 'model', 'reported_provider', 'service_tier'] %}
     max({{ column }}) {{ over }} as {{ column }}{{ ',' if not loop.last }}
     {%- endfor %}
 {%- endmacro %}

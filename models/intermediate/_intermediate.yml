@@ -1,10 +1,4 @@
 models:
-  - name: int_prices
-    description: >
-      One row for each model, period and tier, with no overlaps, so that a join cannot fan out. Prices are dollars
-      for 1,000 tokens. The base tier has an above_tokens of -1.
-    data_tests:
-      - am_unique_key: {arguments: {columns: [model, valid_from, above_tokens]}}
   - name: int_duplicates
     description: One row for each copy of a record that does not stand. A conflict has as many tokens, and differs.
     columns:

@@ -1,15 +1,27 @@
 {{ config(
     materialized='incremental_batches',
-    meta={'strategy': 'replace', 'key': ['window_start', 'run_id'], 'triggers': ['int_affected_traces', 'int_duplicates']}
+    meta={
+        'strategy': 'replace', 'key': ['window_start', 'run_id'],
+        'triggers': ['int_affected_traces', 'int_duplicates', 'int_repriced_keys']
+    }
 ) }}
 
 {% set is_affected = am_is_touched(['trace_key'], ref('int_affected_traces')) %}
+{% set is_repriced = am_is_touched(['price_key'], ref('int_repriced_keys')) %}
+
+with calls as (
+    select
+        *,
+        {{ am_unnest_each(am_each('model_calls', 'c', 'c.price_key')) }} as price_key
+    from {{ am_searchable(ref('int_traced_runs')) }}
+    where batch_id <= {{ am_done_batch() }}
+),
 
 -- Every run takes its id and its time from one record or span, so these rows name all that the marts may hold of it.
-with changed as (
-    {% for condition in [is_affected, am_is_touched(['record_id'], ref('int_duplicates'))] %}
+changed as (
+    {% for condition in [is_affected, am_is_touched(['record_id'], ref('int_duplicates')), is_repriced] %}
         select
-            batch_id,
+            {{ 'null as' if condition == is_repriced }} batch_id,
             record_id as run_id,
             event_ts,
             session_id
@@ -24,6 +36,14 @@ with changed as (
         session_id
     from {{ am_searchable(ref('stg_otlp_spans')) }}
     where batch_id <= {{ am_done_batch() }} and {{ is_affected }}
+    union all
+    select
+        null as batch_id,
+        run_id,
+        event_ts,
+        session_id
+    from calls
+    where {{ is_repriced }}
 )
 
 select distinct

@@ -1,7 +1,9 @@
 {{ config(materialized='incremental_batches', meta={'strategy': 'view'}) }}
 
 {% set of_run = 'event_ts, window_start, event_date, tenant_id, agent_id, is_success, latency_ms' %}
-{% set of_model = ['provider', 'model', 'cost_usd', 'cache_savings_usd', 'unpriced_reason'] + am_token_columns() %}
+{% set of_model = am_token_columns() + [
+    'provider', 'model', 'cost_usd', 'list_cost_usd', 'cache_savings_usd', 'unpriced_reason'
+] %}
 
 with shares as (
     select

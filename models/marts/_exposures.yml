@@ -19,4 +19,5 @@ exposures:
       - ref('alerts')
       - ref('model_calls')
       - ref('unread_fields')
+      - ref('model_prices')
       - ref('settings')

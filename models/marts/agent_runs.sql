@@ -38,6 +38,9 @@ select
     error_type,
     event_id,
     parent_run_id,
+    cache_write_1h_tokens,
+    price_source,
+    list_cost_usd,
     batch_id
     {{ am_named_labels() }}
 from {{ ref('int_priced_runs') }}

@@ -95,6 +95,9 @@ models:
       - name: provider
         data_type: string
         description: '{{ doc("am_provider") }}'
+        config:
+          meta:
+            field: {kind: code, agent_runs: [provider, custom_llm_provider], span_field: provider}
       - name: status
         data_type: string
         description: The run's status or the event's action, in upper case.
@@ -260,13 +263,39 @@ models:
         description: For a traced sub-agent, the run that called it.
       - name: service_tier
         data_type: string
-        description: The provider's tier of service, such as flex or priority.
+        description: '{{ doc("am_service_tier") }}'
         config:
           meta:
             field:
               kind: label
-              agent_runs: [service_tier, usage.service_tier]
-              spans: [openai.response.service_tier, gen_ai.openai.response.service_tier]
+              agent_runs: [service_tier, response.service_tier]
+              usage: [service_tier]
+              spans:
+                - openai.response.service_tier
+                - gen_ai.openai.response.service_tier
+                - gen_ai.response.service_tier
+                - response.raw.service_tier
+                - openai.request.service_tier
+                - gen_ai.openai.request.service_tier
+      - name: cache_write_1h_tokens
+        data_type: bigint
+        description: '{{ doc("am_cache_write_1h_tokens") }}'
+        config:
+          meta:
+            field:
+              kind: count
+              usage:
+                - cache_write_1h_tokens
+                - cache_creation.ephemeral_1h_input_tokens
+                - input_token_details.ephemeral_1h_input_tokens
+                - prompt_tokens_details.cache_creation_token_details.ephemeral_1h_input_tokens
+              span_field: cache_write_1h_tokens
+      - name: price_source
+        data_type: string
+        description: '{{ doc("am_price_source") }}'
+      - name: list_cost_usd
+        data_type: decimal(18, 12)
+        description: '{{ doc("am_list_cost_usd") }}'
       - name: batch_id
         data_type: bigint
         description: '{{ doc("am_batch_id") }}'

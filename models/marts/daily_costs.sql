@@ -20,7 +20,8 @@ select
     {{ am_dollar_total('cache_savings_usd') }} as cache_savings_usd,
     {{ am_dollar_total('case when not is_success then cost_usd when cost_usd is not null then 0 end') }}
         as failed_cost_usd,
-    {{ am_token_total('reasoning_tokens') }} as reasoning_tokens
+    {{ am_token_total('reasoning_tokens') }} as reasoning_tokens,
+    {{ am_dollar_total('list_cost_usd') }} as list_cost_usd
 {{ am_dimension_columns() }}
 from {{ ref('int_run_models') }}
 where {{ am_is_touched(['event_date'], ref('int_run_changes')) }}

@@ -63,3 +63,6 @@ models:
       - name: reasoning_tokens
         data_type: bigint
         description: '{{ doc("am_reasoning_tokens") }}'
+      - name: list_cost_usd
+        data_type: decimal(38, 12)
+        description: '{{ doc("am_list_cost_usd") }}'

@@ -7,37 +7,57 @@
 ) }}
 
 -- depends_on: {{ ref('int_changes') }}
-with calls as (
+with runs as (
     select
         *,
         {{ am_unnest_each('model_calls') }} as call
     from {{ ref('int_kept_traced_runs') }}
+),
+
+calls as (
+    select
+        call.*,
+        call.error_type is not null as failed_unbilled,
+        false as is_cache_hit,
+        tenant_id,
+        agent_id,
+        run_id,
+        trace_id,
+        session_id,
+        window_start,
+        event_date
+    {% for name in am_dimensions() %}, dim_{{ name }}{% endfor %}
+    from runs
 )
 
 select
-    call.event_ts,
+    event_ts,
     tenant_id,
     agent_id,
     run_id,
     trace_id,
-    call.span_id,
+    span_id,
     session_id,
-    call.model,
-    call.provider,
-    call.error_type is not null as is_error,
-    call.ms as latency_ms,
-    call.input_tokens,
-    call.output_tokens,
-    call.cache_read_tokens,
-    call.cache_write_tokens,
-    call.cost_usd,
-    call.cache_savings_usd,
-    call.priced_as,
+    model,
+    provider,
+    error_type is not null as is_error,
+    ms as latency_ms,
+    input_tokens,
+    output_tokens,
+    cache_read_tokens,
+    cache_write_tokens,
+    cost_usd,
+    cache_savings_usd,
+    priced_as,
     window_start,
     event_date,
-    call.reasoning_tokens,
-    call.unpriced_reason,
-    call.error_type,
-    batch_id
+    reasoning_tokens,
+    unpriced_reason,
+    error_type,
+    service_tier,
+    cache_write_1h_tokens,
+    price_source,
+    list_cost_usd,
+    {{ am_last_batch() }} as batch_id
 {{ am_named_dimensions() }}
-from calls
+from ({{ am_priced('calls', 'is_one_call') }})

@@ -81,6 +81,18 @@ models:
       - name: error_type
         data_type: string
         description: '{{ doc("am_error_type") }}'
+      - name: service_tier
+        data_type: string
+        description: '{{ doc("am_service_tier") }}'
+      - name: cache_write_1h_tokens
+        data_type: bigint
+        description: '{{ doc("am_cache_write_1h_tokens") }}'
+      - name: price_source
+        data_type: string
+        description: '{{ doc("am_price_source") }}'
+      - name: list_cost_usd
+        data_type: decimal(18, 12)
+        description: '{{ doc("am_list_cost_usd") }}'
       - name: batch_id
         data_type: bigint
         description: '{{ doc("am_batch_id") }}'

@@ -17,3 +17,13 @@ sources:
         config: *freshness
       - name: retention
         description: One row for each prune, with its cutoff in UTC.
+      - name: price_changes
+        description: One row for each time that a price was edited, with the batch, of no records, that stands for it.
+      - name: list_sellers
+        description: One row for each LIKE pattern by which a producer's word names a seller. The lowest rank wins.
+      - name: list_names
+        description: >
+          One row for each pattern of the names under which a seller lists an entry. `stem` is text that they all contain,
+          `edition` rises with each merged version of the catalogue, and `usual_price` tells entries' prices apart.
+      - name: list_prices
+        description: One row for each entry, service tier, period, time of day in UTC and length of input.

@@ -15,3 +15,11 @@ models:
     description: One row for each span of the otlp stream, and one for each record that has none. It holds no prompts.
     data_tests:
       - am_unique_key: {arguments: {columns: [record_id, span_place]}}
+  - name: stg_list_sellers
+    description: One row for each pattern of a word that names a seller.
+  - name: stg_list_names
+    description: One row for each pattern of the names of a catalogue entry.
+  - name: stg_list_prices
+    description: One row for each list price.
+  - name: stg_price_changes
+    description: One row for each edit of a price.

@@ -1,6 +1,6 @@
 {{ config(materialized='incremental_batches', meta={'strategy': 'append', 'lookup_keys': ['trace_key']}) }}
 
-{% set parts = ['audio_input_tokens', 'cache_write_5m_tokens', 'cache_write_1h_tokens'] %}
+{% set parts = ['audio_input_tokens', 'cache_write_5m_tokens'] %}
 {% set counts = am_token_columns() + ['total_tokens'] + parts %}
 
 with typed as (
@@ -82,7 +82,7 @@ titled as (
 reported as (
     select
         *,
-        {% for count in ['output_tokens', 'cache_read_tokens', 'reasoning_tokens', 'total_tokens'] %}
+        {% for count in ['output_tokens', 'cache_read_tokens', 'cache_write_1h_tokens', 'reasoning_tokens', 'total_tokens'] %}
             case when usage_problem is null then read_{{ count }} end as given_{{ count }},
         {% endfor %}
         case
@@ -93,8 +93,7 @@ reported as (
                 then greatest(
                     read_cache_write_tokens,
                     read_cache_write_5m_tokens + read_cache_write_1h_tokens,
-                    read_cache_write_5m_tokens,
-                    read_cache_write_1h_tokens
+                    read_cache_write_5m_tokens
                 )
         end as given_cache_write_tokens,
         coalesce(

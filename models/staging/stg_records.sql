@@ -34,6 +34,8 @@ checked as (
         coalesce(shape_problem, {{ am_unreadable_field() }}) as reject_reason,
         coalesce(given_tenant_id, 'default') as tenant_id,
         upper(given_status) as status,
+        lower(given_model) as model,
+        lower({{ am_cut_name(am_to_label('given_provider')) }}) as reported_provider,
         coalesce(given_error_message, given_error) as error_message,
         {{ am_sampled_keys() }} as suspect_keys
     from typed
@@ -69,7 +71,9 @@ select
     given_event_type as event_type,
     given_trace_id as trace_id,
     given_session_id as session_id,
-    lower(given_model) as model,
+    model,
+    reported_provider,
+    {{ am_price_key('model', 'reported_provider', 'given_service_tier') }} as price_key,
     status,
     is_success,
     error_message,

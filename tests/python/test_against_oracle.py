@@ -17,8 +17,8 @@ from oracle import Price, World
 from support import NO_TESTS, SOAK, core_cycle, dbt_succeeded
 
 SAMPLE_PRICES = [
-    Price("claude-sonnet", Fraction("0.003"), Fraction("0.015")),
-    Price("claude-haiku", Fraction("0.0008"), Fraction("0.004")),
+    Price("claude-sonnet", Fraction("0.003"), Fraction("0.015"), None, Fraction("0.0003"), Fraction("0.00375")),
+    Price("claude-haiku", Fraction("0.0008"), Fraction("0.004"), None, Fraction("0.00008"), Fraction("0.001")),
 ]
 
 

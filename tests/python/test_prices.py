@@ -24,6 +24,10 @@ CASES = {
         run(model="big", input_tokens=100, cache_read_tokens=800),
         "0.00054",
     ),
+    "cache writes kept for an hour, with no rate of their own": (
+        run(model="big", input_tokens=1000, cache_write_tokens=800, cache_write_1h_tokens=300),
+        "0.0036",
+    ),
     "no cache price means the input price": (run(model="plain", input_tokens=1000, cache_read_tokens=800), "0.001"),
     "a mini is not its namesake": (run(model="big-mini", input_tokens=1000), None),
     "a date is dropped": (run(model="big-20250929", input_tokens=1000), "0.003"),
@@ -62,7 +66,7 @@ def test_cost(priced, case):
 
 
 def test_load_and_status_count_unpriced_runs_and_name_the_fix(priced):
-    message = f"{sum(cost is None for _, cost in CASES.values())} runs unpriced. Run `agentmart prices sync`"
+    message = f"{sum(cost is None for _, cost in CASES.values())} runs unpriced. The catalogue has no price"
     assert message in priced.cli("load").stderr
     assert message in priced.cli("status").stdout
 

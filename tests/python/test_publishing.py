@@ -1,5 +1,6 @@
 """BI clients on bi.duckdb, and exports."""
 
+import csv
 import json
 import os
 import subprocess
@@ -166,7 +167,7 @@ def test_bi_has_comments_and_works_from_another_mount(site, tmp_path):
 
 
 def test_exports_hold_the_marts_and_old_clients_open_them(site, tmp_path):
-    site.load(run(input_tokens=7, tool_calls=["x"]), "oops")
+    site.load(run(agent='=1,"2"', input_tokens=7, tool_calls=["x"]), "oops")
     assert site.cli("export", tmp_path / "marts.duckdb").exit_code == 0
     assert site.cli("export", tmp_path / "folder", "--format", "parquet").exit_code == 0
     assert "own files" in site.cli("export", site.home.warehouse).stderr
@@ -174,6 +175,12 @@ def test_exports_hold_the_marts_and_old_clients_open_them(site, tmp_path):
         for name, rows in site.everything().items():
             assert con.execute(f"from {name} order by all").fetchall() == rows
             assert con.execute(f"from '{tmp_path}/folder/{name}.parquet' order by all").fetchall() == rows
+    assert "--format csv for a spreadsheet" in site.cli("export", tmp_path / "x.xlsx").stderr
+    assert not (tmp_path / "x.xlsx").exists()
+    assert site.cli("export", tmp_path / "sheets", "--format", "csv").exit_code == 0
+    assert {path.stem for path in (tmp_path / "sheets").iterdir()} == set(site.column("show tables"))
+    (row,) = csv.DictReader((tmp_path / "sheets/agent_runs.csv").read_text().splitlines())
+    assert (row["agent_id"], row["input_tokens"], row["model"]) == ('\'=1,"2"', "7", "")
     read = (
         "import duckdb, sys; con = duckdb.connect(sys.argv[1]); "
         "print(duckdb.__version__, con.execute('select input_tokens from agent_runs').fetchall())"

@@ -102,7 +102,7 @@ def test_a_users_incremental_model_follows_a_forget(site):
         "kept": "meta={'publish': true}, full_refresh=false",
     }.items():
         (site.root / f"models/{name}.sql").write_text(
-            f"{{{{ config(materialized='incremental', unique_key='run_id', {config}) }}}} from {{{{ ref('agent_runs') }}}}"
+            "{{ config(materialized='incremental', unique_key='run_id', " + config + ") }} from {{ ref('agent_runs') }}"
         )
     mistake = site.drop(run(input_tokens=1))
     site.load(run(input_tokens=0))

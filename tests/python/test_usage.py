@@ -130,12 +130,12 @@ def test_an_unknown_cost_has_a_reason_and_advice_follows_it(site):
     assert "3 runs unpriced" in advice
     assert "token counts or a cost for m" in advice
     assert "name no model" in advice
-    assert "prices sync" not in advice
+    assert "dim_models" not in advice
     found = site.rows("select event_id, cost_usd, unpriced_reason, is_unpriced from agent_runs")
     assert set(found) == {(case, cost, reason, bool(reason)) for case, (_, cost, reason) in records.items()}
 
     site.load(run(model="new", input_tokens=5))
-    assert "prices sync`, or add a price to seeds/dim_models.csv, for new." in site.cli("status").stdout
+    assert "add a row to seeds/dim_models.csv for new." in site.cli("status").stdout
     assert set(site.rows("select model, unpriced_reason from unpriced_models")) == {
         ("m", "no_usage"),
         (None, "no_model"),

@@ -15,21 +15,21 @@ from agentmart.home import Home
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["duckdb", "parquet"]),
-    help="Default: parquet for a folder, else duckdb.",
+    type=click.Choice(["duckdb", "parquet", "csv"]),
+    help="Default: what PATH ends in, else parquet for a folder, else duckdb.",
 )
 @with_home
 def export(home: Home, path: Path, form: str | None) -> None:
-    """Write the marts as one plain DuckDB file, or as a folder of Parquet files.
+    """Write the marts as one plain DuckDB file, or as a folder of Parquet or CSV files.
 
     \b
     Examples:
       agentmart export marts.duckdb
-      agentmart export marts/ --format parquet
+      agentmart export marts/ --format csv
     """
     from agentmart.publish.export import export as run
 
-    names = run(home, path, parquet=form == "parquet" if form else path.is_dir() or path.suffix == ".parquet")
+    names = run(home, path, form)
     say(f"Wrote {len(names)} tables to {path}.")
 
 
@@ -92,26 +92,31 @@ def backup(home: Home, path: Path) -> None:
 
 @main.group()
 def prices() -> None:
-    """Keep seeds/dim_models.csv up to date."""
+    """Look after the list prices."""
 
 
 @prices.command()
+@click.option("--pin", is_flag=True, help="Also copy the list prices in use to seeds/dim_models.csv, as your own.")
 @with_home
-def sync(home: Home) -> None:
-    """Add catalogue prices for unpriced models, offline. Your own rows never change.
+def sync(home: Home, pin: bool) -> None:
+    """Take the installed catalogue's list prices for all history, offline. Your own rows never change.
 
     \b
-    Example:
-      agentmart prices sync && agentmart load
+    Examples:
+      pip install --upgrade genai-prices && agentmart prices sync && agentmart load
+      agentmart prices sync --pin
     """
-    from agentmart.prices.sync import sync as run
+    from agentmart.prices import listing
+    from agentmart.prices.pin import pin as run
 
+    version = listing.replace(home.require()).header["genai_prices"]
+    say(f"The list prices are those of genai-prices {version}. The next load says what that reprices.")
+    if not pin:
+        return
     outcome = run(home)
     if outcome.added:
         columns = [column for column in outcome.added[0] if any(row[column] for row in outcome.added)]
         show(columns, ([row[column] or "" for column in columns] for row in outcome.added))
-        say(f"\nAdded {len(outcome.added)} rows to seeds/dim_models.csv. Review them: the next load reprices history.")
+    say(f"Added {len(outcome.added)} rows to seeds/dim_models.csv.")
     for model, reason in outcome.skipped.items():
         say(f"Not added: {model}: {reason}.")
-    if not outcome.added and not outcome.skipped:
-        say("No model in the data lacks a price.")

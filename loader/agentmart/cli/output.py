@@ -13,11 +13,13 @@ from typing import Any
 
 import click
 
+from agentmart.spreadsheets import FORMULA
+
 FORMATS = ("table", "csv", "json")
 TABLE_ROWS = 1000
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_FORMULA = re.compile(FORMULA)
 
 Rows = Iterable[Sequence[Any]]
 

@@ -101,8 +101,11 @@ class Daemon:
             is_checking = started >= next_check
             if intake.has_work:
                 self._health.behind_since = self._health.behind_since or time.time()
+            if is_repriced := is_checking and pipeline.has_price_edits():
+                for line in pipeline.reprice():
+                    log.info("%s", line)
             records = intake.load() if intake.has_work else 0
-            if records or is_first or (is_checking and pipeline.needs_build()):
+            if records or is_first or is_repriced or (is_checking and pipeline.needs_build()):
                 if is_first:  # What failed before must succeed before we report a recovery.
                     pipeline.update(core_only=True)
                 else:

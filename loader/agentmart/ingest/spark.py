@@ -15,6 +15,7 @@ from agentmart.errors import AgentmartError
 from agentmart.home import STREAMS, Home
 from agentmart.ingest.inbox import UNFINISHED
 from agentmart.ingest.source import MAX_RECORD
+from agentmart.prices import listing, tables
 from agentmart.transform import scaffold
 
 _RAW = "record_id bigint, loaded_at timestamp, file string, line bigint, payload string, problem string, bytes binary"
@@ -34,8 +35,8 @@ def session(home: Home) -> SparkSession:
 
 def land(home: Home) -> int:
     """Appends the files that Spark has not seen, as one batch, and lands the seeds. Returns the records added."""
-    checked = {name: seeds.read(home.require(), name) for name in seeds.SHAPES}
-    scaffold.refresh(home)
+    scaffold.refresh(home.require())
+    checked, catalogue = {name: seeds.read(home, name) for name in seeds.SHAPES}, listing.read(home)
     scaffold.create_inbox(home)
     spark = session(home)
     form = spark.conf.get("spark.sql.sources.default")
@@ -45,8 +46,15 @@ def land(home: Home) -> int:
         spark.sql(
             f"create table if not exists raw.{stream} ({_RAW}, batch_id bigint) using {form} partitioned by (batch_id)"
         )
+    spark.sql(f"create table if not exists raw.price_changes (batch_id bigint, loaded_at timestamp) using {form}")
+    if _properties(spark, "raw.price_changes").get("catalogue") != catalogue.fingerprint:
+        for name, rows in catalogue.tables().items():
+            table = _cells(spark, rows).selectExpr(*tables.cast_cells(name, first=0))
+            table.write.saveAsTable(f"raw.{name}", mode="overwrite")
+        spark.sql(f"alter table raw.price_changes set tblproperties (catalogue = '{catalogue.fingerprint}')")
     for name, seed in checked.items():
-        _land_seed(spark, name, seed)
+        # Here any change of price rebuilds what follows it.
+        _land_seed(spark, name, seed, seed.fingerprint + catalogue.fingerprint * (name == "dim_models"))
 
     before = _progress(spark)[1]
     lines = reduce(DataFrame.union, (_read(spark, home, stream) for stream in STREAMS))
@@ -56,18 +64,20 @@ def land(home: Home) -> int:
     return _progress(spark)[1] - before
 
 
-def _land_seed(spark: SparkSession, name: str, seed: seeds.Seed) -> None:
+def _land_seed(spark: SparkSession, name: str, seed: seeds.Seed, fingerprint: str) -> None:
     """dbt's seed takes these checked rows, after comparing `file` with its own checksum of the CSV file."""
     file = hashlib.sha256(seed.text.strip().encode()).hexdigest()
     table = f"raw.seed_{name}"
-    if not spark.catalog.tableExists(table) or _properties(spark, table).get("fingerprint") != seed.fingerprint:
-        rows = f.explode(
-            f.from_json(f.lit(json.dumps([list(row.values()) for row in seed.rows])), "array<array<string>>")
-        )
-        cells = spark.range(1).select(rows.alias("cells"))
+    if not spark.catalog.tableExists(table) or _properties(spark, table).get("fingerprint") != fingerprint:
+        cells = _cells(spark, json.dumps([list(row.values()) for row in seed.rows]))
         columns = (f.col("cells")[place].alias(column) for place, column in enumerate(seed.columns))
         cells.select(*columns).write.saveAsTable(table, mode="overwrite")
-    spark.sql(f"alter table {table} set tblproperties (fingerprint = '{seed.fingerprint}', file = '{file}')")
+    spark.sql(f"alter table {table} set tblproperties (fingerprint = '{fingerprint}', file = '{file}')")
+
+
+def _cells(spark: SparkSession, rows: str) -> DataFrame:
+    """One row, a list of text, for each array in a JSON array."""
+    return spark.range(1).select(f.explode(f.from_json(f.lit(rows), "array<array<string>>")).alias("cells"))
 
 
 def _read(spark: SparkSession, home: Home, stream: str) -> DataFrame:

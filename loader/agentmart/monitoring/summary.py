@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from agentmart import queries
 from agentmart.storage.sql import Connection
 
 _REMEDIES = {
-    "no_price": "Run `agentmart prices sync`, or add a price to seeds/dim_models.csv, for {}",
+    "no_price": "The catalogue has no price, or the seller is not known: add a row to seeds/dim_models.csv for {}",
     "no_model": "Some name no model: their producer must send one, or a cost",
     "no_usage": "The producer must send token counts or a cost for {}",
 }
@@ -20,6 +21,7 @@ class Summary:
     unread: list[str] = field(default_factory=list)
     unpriced: int = 0  # Among all runs, not only these.
     unpriced_advice: list[str] = field(default_factory=list)
+    repriced: list[str] = field(default_factory=list)
     pending: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # Files that cannot be read, and models and tests that failed.
 
@@ -35,7 +37,8 @@ class Summary:
         return cls(queries.record_counts(con, batch_id), causes, unread, unpriced, advice)
 
     def details(self) -> list[str]:
-        return [*self.causes, *(f"pending: {line}" for line in self.pending), *self.unread, *self.unpriced_advice]
+        pending = (f"pending: {line}" for line in self.pending)
+        return [*self.repriced, *self.causes, *pending, *self.unread, *self.unpriced_advice]
 
     def __str__(self) -> str:
         return describe_counts(self.records)
@@ -48,6 +51,26 @@ def plural(count: int, noun: str) -> str:
 def describe_counts(counts: dict[str, int]) -> str:
     outcomes = "{kept:,} kept, {filtered:,} filtered, {duplicates:,} duplicate, {rejected:,} rejected"
     return f"{plural(counts['loaded'], 'record')} loaded: {outcomes.format(**counts)}"
+
+
+def describe_repricing(before: dict[str | None, Decimal | None], after: dict[str | None, Decimal | None]) -> list[str]:
+    """A line for each of the models whose total cost changed most, and one for all of them."""
+
+    def dollars(amount: Decimal | None) -> str:
+        return "unpriced" if amount is None else f"${amount:,.2f}" if amount >= 1 else f"${amount:.6f}"
+
+    def line(name: str, old: Decimal | None, new: Decimal | None) -> str:
+        change = (new or Decimal(0)) - (old or 0)
+        return f"repriced {name}: {dollars(old)} to {dollars(new)} ({'-' if change < 0 else '+'}{dollars(abs(change))})"
+
+    def total(costs: dict[str | None, Decimal | None], *models: str | None) -> Decimal:
+        return sum((costs.get(model) or Decimal(0) for model in models), Decimal(0))
+
+    changed = [model for model in after if before.get(model) != after[model]]
+    changed.sort(key=lambda model: abs(total(after, model) - total(before, model)), reverse=True)
+    lines = [line(model or "runs with no model", before.get(model), after[model]) for model in changed[:10]]
+    in_all = line(f"{len(changed):,} models in all", total(before, *changed), total(after, *changed))
+    return lines + [in_all] * (len(changed) > 1)
 
 
 def _describe_unpriced(count: int, models: dict[str, list[str | None]]) -> str:

@@ -1,1 +1,1 @@
-"""`agentmart prices sync`."""
+"""List prices from the catalogue, and taking up changes to any price."""

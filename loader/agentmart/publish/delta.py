@@ -29,7 +29,8 @@ def versions(con: Connection, tables: list[Table]) -> Versions:
 def stamp(con: Connection, held: Versions) -> datetime | None:
     """When the last of these batches was loaded. Another copy of the home has other batches under the same numbers."""
     newest = max(batch for _, batch in held.values())
-    times = (f"(select loaded_at from stored.{stream} where batch_id = {newest} limit 1)" for stream in STREAMS)
+    sources = [*(f"stored.{stream}" for stream in STREAMS), "raw.price_changes"]
+    times = (f"(select loaded_at from {name} where batch_id = nullif({newest}, 0) limit 1)" for name in sources)
     time: datetime | None = scalar(con, f"select coalesce({', '.join(times)})")
     return time
 

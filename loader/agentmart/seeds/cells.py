@@ -46,6 +46,17 @@ def amount_or_percentage(cell: str) -> str:
     return f"{Decimal(amount(cell[:-1].strip())) / 100:f}" if cell.endswith("%") else amount(cell)
 
 
+def multiplier(cell: str) -> str:
+    if cell.endswith("%"):
+        raise ValueError("may mean a discount or what is left: write 0.8 for a fifth off")
+    return amount(cell)
+
+
+def any_or(read: Callable[[str], str]) -> Callable[[str], str]:
+    """A star matches everything, as an empty cell does."""
+    return lambda cell: "" if cell == "*" else read(cell)
+
+
 def count(cell: str) -> str:
     number = re.sub(r"\D", "", cell) if _GROUPED.fullmatch(cell) else amount(cell)
     if not number.isdigit() or int(number) > 10**10:

@@ -73,6 +73,8 @@ def read(home: Home, name: str) -> Seed:
         except ValueError as error:
             mistakes.append((line, str(error)))
             continue
+        if shape.last_row_wins:
+            rows.pop(tuple(row[column] for column in key), None)
         first, _ = rows.setdefault(tuple(row[column] for column in key), (line, row))
         if first != line:
             same = " and ".join(column for column in key if row[column])

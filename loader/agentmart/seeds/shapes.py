@@ -16,6 +16,7 @@ class Shape:
     key: tuple[str, ...]  # No two rows may agree in all of these.
     check: Callable[[list[tuple[int, Row]]], list[tuple[int, str]]] = lambda rows: []
     own_columns_are_keys: bool = False
+    last_row_wins: bool = False  # Then a repeated key is no mistake.
 
 
 def _check_tiers(rows: list[tuple[int, Row]]) -> list[tuple[int, str]]:
@@ -40,6 +41,7 @@ SHAPES = {
             "valid_from": cells.day,
             "cache_read_price_per_1k": cells.amount,
             "cache_write_price_per_1k": cells.amount,
+            "cache_write_1h_price_per_1k": cells.amount,
             # A tier above 0 tokens is the base row.
             "above_input_tokens": lambda cell: cells.count(cell).lstrip("0"),
         },
@@ -47,6 +49,20 @@ SHAPES = {
         filled=("model", *_PRICES),
         key=("model", "valid_from", "above_input_tokens"),
         check=_check_tiers,
+    ),
+    "price_adjustments": Shape(
+        columns={
+            "multiplier": cells.multiplier,
+            "provider": cells.any_or(str.lower),
+            "model": cells.any_or(str.lower),
+            "tenant_id": cells.any_or(cells.text),
+            "service_tier": cells.any_or(str.lower),
+            "valid_from": cells.day,
+        },
+        required=("multiplier",),
+        filled=("multiplier",),
+        key=("provider", "model", "tenant_id", "service_tier", "valid_from"),
+        last_row_wins=True,
     ),
     "agent_definitions": Shape(
         columns=dict.fromkeys(("agent_id", "agent_name", "tenant_id"), cells.text),

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from itertools import groupby
 
 from agentmart.home import STREAMS
+from agentmart.prices import tables
 from agentmart.storage.sql import Connection
 
 # DuckDB reads and compresses 2,048 rows at a time, however large they are. So a long record is followed by a spacer
@@ -63,6 +64,9 @@ create table state.departures (name varchar, content_id bigint, left_at bigint);
 -- Has a row from a removal of records until they are gone from the marts and the disk.
 create table state.removals (what varchar);
 create table if not exists state.failed_tests (id varchar, name varchar);
+
+create table raw.price_changes (batch_id bigint, loaded_at timestamp, catalogue varchar);
+insert into state.streams values ('price_changes', 0, 0);
 """
 
 
@@ -72,7 +76,7 @@ def _to_format_1(con: Connection) -> None:
 
 
 def _to_format_2(con: Connection) -> None:
-    con.execute(_FORMAT_2)
+    con.execute(_FORMAT_2 + "".join(f"create table raw.{name} ({tables.definition(name)});" for name in tables.TABLES))
     for stream in STREAMS:
         con.execute(
             f"insert into state.departures select file, content_id, max(record_id) from raw.{stream} group by all"

@@ -15,6 +15,8 @@ from agentmart.storage import schema
 from agentmart.storage.sql import OFFLINE, Connection, literal, scalar
 
 FORMAT_VERSION = len(schema.STEPS)
+# Counted as one more stream, whose batches hold no records.
+PRICE_CHANGES = "price_changes"
 
 # DuckDB cannot tell how few rows a new batch has, and may build a hash table of all history to join them with. Our
 # models put the small side of each join on the right, and run with this setting.

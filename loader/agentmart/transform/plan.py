@@ -13,7 +13,7 @@ import duckdb
 
 from agentmart.home import STREAMS
 from agentmart.storage.sql import Connection
-from agentmart.storage.warehouse import last_batch, last_batches, transaction
+from agentmart.storage.warehouse import PRICE_CHANGES, last_batch, last_batches, transaction
 from agentmart.transform.keys import KeyIndex
 
 OURS = "incremental_batches"
@@ -75,7 +75,11 @@ def make(con: Connection, fingerprint: str, nodes: dict[str, dict[str, Any]]) ->
         Step(
             nodes[id_]["name"],
             json.loads(statements[nodes[id_]["name"]]),
-            [stream for stream in STREAMS if any(stream in nodes[up]["sources"] for up in lineage[id_])],
+            [
+                stream
+                for stream in (*STREAMS, PRICE_CHANGES)
+                if any(stream in nodes[up]["sources"] for up in lineage[id_])
+            ],
             nodes[id_]["meta"].get("needs_stream"),
             nodes[id_]["meta"].get("triggers", []),
             id_ in core,
@@ -147,7 +151,7 @@ def replay(con: Connection, steps: list[Step], last: int, keys: KeyIndex | None 
 
     @cache
     def first_match(done: int, *more: tuple[str, str]) -> int:
-        if not keys:
+        if not keys or latest[PRICE_CHANGES] > done:
             return 0
         return min(first_match(done), keys.first_holding(done, dict(more))) if more else keys.first_match(done)
 

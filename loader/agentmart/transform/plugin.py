@@ -4,7 +4,7 @@ import json
 import os
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from dbt.adapters.duckdb.connections import DuckDBConnectionManager
@@ -17,6 +17,7 @@ from dbt_common.invocation import get_invocation_started_at
 from agentmart import seeds
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
+from agentmart.prices import changes
 from agentmart.storage import locks, warehouse
 from agentmart.storage.sql import Connection, literal
 from agentmart.transform import outcome, scaffold
@@ -55,6 +56,11 @@ class Plugin(BasePlugin):  # type: ignore[misc]
         self._con = conn
         try:
             warehouse.prepare(conn, self._home)
+            if self._home not in borrowed and get_flags().WHICH in ("build", "run", "seed"):
+                # The seed's own step reports a mistake in it.
+                with suppress(seeds.SeedError):
+                    if change := changes.Change.find(conn, self._home):
+                        change.apply(conn)
         except AgentmartError as error:
             raise DbtRuntimeError(str(error)) from None
         conn.create_function("agentmart_seed", self._seed, ["VARCHAR"], "VARCHAR", side_effects=True)

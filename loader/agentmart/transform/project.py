@@ -8,22 +8,26 @@ import duckdb
 
 from agentmart import __version__
 from agentmart.home import Home
+from agentmart.prices import changes
 
 _WATCHED = ("dbt_project.yml", "profiles.yml", ".agentmart", "models", "macros", "seeds")
-_SUFFIXES = (".sql", ".yml", ".yaml", ".md", ".csv", ".py")
+_SUFFIXES = (".sql", ".yml", ".yaml", ".md", ".csv", ".jsonl", ".py")
 _ENV_VAR = re.compile(rb"""env_var\(\s*\\?['"]+(\w+)""")
 
 
 class Project:
-    def __init__(self, home: Home) -> None:
-        self._home = home
+    def __init__(self, home: Home, watched: tuple[str, ...] = _WATCHED) -> None:
+        """By default it leaves out the prices, which reach the marts with no dbt build."""
+        self._home, self._watched = home, watched
+        self._skipped = {f"{home.root}/{name}" for name in changes.FILES if name not in watched}
         self._files: list[tuple[str, int, int]] = []
         self._fingerprint = ""
 
     def fingerprint(self) -> str:
         """A digest of the files and of the environment variables they read. Cheap while nothing changes."""
-        files = [file for name in _WATCHED for file in _stat_all(f"{self._home.root}/{name}")]
-        if files != self._files:
+        files = [file for name in self._watched for file in _stat_all(f"{self._home.root}/{name}")]
+        files = [file for file in files if file[0] not in self._skipped]
+        if files != self._files or not self._fingerprint:
             digest = hashlib.sha256(f"{__version__} {duckdb.__version__}".encode())
             for path, _, _ in files:
                 with open(path, "rb") as file:

@@ -24,9 +24,9 @@ def build_ours(home: Home, reads_records: bool = True) -> None:
             raise ModelError(f"dbt could not build {result.node.name}: {explain(Exception(result.message))}")
 
 
-def build_users(home: Home, names: list[str]) -> None:
+def build_users(home: Home, names: list[str], afresh: bool) -> None:
     """Builds and tests the user's published models. The warehouse records the ones that fail."""
-    selected = [f"+{name}" for name in names]
+    selected = [f"+{name}" for name in names] + ["--full-refresh"] * afresh
     _build(home, "--select", *selected, "--exclude", f"+{_OUR_MODELS}", "--indirect-selection", "cautious")
 
 

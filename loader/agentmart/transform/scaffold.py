@@ -55,6 +55,8 @@ def refresh(home: Home) -> bool:
     shutil.rmtree(copy, ignore_errors=True)
     for folder in FOLDERS:
         shutil.copytree(PROJECT / folder, copy / folder, copy_function=shutil.copyfile)
+    if home.seeds.is_dir() and not (added := home.seeds / "price_adjustments.csv").exists():  # Older homes lack it.
+        shutil.copyfile(PROJECT / "seeds" / added.name, added)
     (copy / ".gitignore").write_text("*\n")
     (copy / "version").write_text(_version())  # Last, so that an interrupted copy is done again.
     return True

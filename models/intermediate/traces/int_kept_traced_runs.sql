@@ -1,5 +1,6 @@
 {{ config(materialized='ephemeral') }}
 
-select *
-from ({{ am_new_rows(ref('int_traced_runs')) }})
-where outcome = 'kept' and run_id not in (select run_id from ({{ am_new_rows(ref('int_cross_stream_duplicates')) }}))
+select * from ({{ am_new_or_rejudged_rows(ref('int_traced_runs'), 'run_id') }})
+where
+    outcome = 'kept'
+    and run_id not in (select run_id from {{ am_searchable(ref('int_cross_stream_duplicates')) }})

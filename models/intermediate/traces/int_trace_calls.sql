@@ -169,6 +169,7 @@ select
         else coalesce(covered.model, spans.response_model, echoed.response_model, spans.model, echoed.model)
     end as model,
     coalesce(covered.reported_provider, spans.reported_provider, echoed.reported_provider) as reported_provider,
+    coalesce(spans.service_tier, echoed.service_tier) as service_tier,
     {% for column in am_token_columns() %}
         greatest(spans.{{ column }}, echoed.{{ column }}) as {{ column }},
     {% endfor %}

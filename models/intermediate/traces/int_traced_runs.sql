@@ -9,7 +9,7 @@
 -- depends_on: {{ ref('int_affected_traces') }}
 {% set of_call = ['event_ts', 'span_id', 'ms', 'error_type'] %}
 {% set of_model = am_token_columns() + [
-    'model', 'provider', 'priced_as', 'cost_usd', 'cache_savings_usd', 'unpriced_reason'
+    'model', 'reported_provider', 'service_tier', 'price_key', 'reported_cost_usd', 'is_one_call'
 ] %}
 
 with calls as (
@@ -26,7 +26,7 @@ with calls as (
         name,
         {{ am_millis_between('event_ts', 'ended_at') }} as ms,
         error_type,
-        {{ of_model | join(', ') | replace(' provider', ' coalesce(provider, reported_provider) as provider') }}
+        {{ of_model | join(', ') }}
     from {{ ref('int_counted_calls') }}
 ),
 
@@ -34,26 +34,12 @@ gathered as (
     select
         run_id,
         {{ am_collect(am_struct_from(of_call + ['name']), "kind = 'tool' and stands") }} as tools,
+        {{ am_collect(am_struct_from(of_call + of_model), "kind = 'model' and stands") }} as model_calls,
         bool_or(stands) as has_standing_call,
         bool_and(case when kind = 'model' then is_restated end) as is_restated,
         max(ended_at) as ended_at,
         max({{ am_struct_from(['is_model_call', 'last_seen_at', 'span_id', 'error_type']) }}) as last_call
     from calls
-    group by run_id
-),
-
-usage as (
-    select
-        run_id,
-        {{ am_collect(am_struct_from(of_call + of_model), 'true') }} as model_calls,
-        -- A run is listed under the model of its largest call.
-        max({{ am_struct_of({
-            'is_named': 'model is not null', 'size': 'coalesce(input_tokens, 0) + coalesce(output_tokens, 0)',
-            'model': 'model', 'provider': 'provider', 'priced_as': 'priced_as'
-        }) }}) as largest,
-        {{ am_call_totals() }}
-    from calls
-    where kind = 'model' and stands
     group by run_id
 ),
 
@@ -99,6 +85,7 @@ runs as (
         coalesce(case when not holders.is_loose then holders.error_message end, beneath.error_message) as error_message,
         case when holders.is_loose then gathered.ended_at else holders.ended_at end as ended_at,
         gathered.tools,
+        gathered.model_calls,
         gathered.run_id is not null as has_calls,
         gathered.is_restated is not null as has_model_calls,
         -- A second instrumentation's report of a whole run.
@@ -106,23 +93,6 @@ runs as (
     from {{ ref('int_holders') }} as holders
     inner join beneath on holders.run_id = beneath.run_id
     left join gathered on holders.run_id = gathered.run_id
-),
-
--- With no model call that stands, a run cost nothing if its calls count elsewhere, or if it failed before making any.
-costed as (
-    select
-        runs.*,
-        usage.model_calls,
-        usage.largest,
-        {{ am_listed(am_token_columns(), 'usage.') }}
-        usage.cache_savings_usd,
-        case
-            when usage.run_id is not null then usage.cost_usd
-            when runs.has_model_calls or (runs.error_type is not null and not runs.has_calls) then {{ am_no_dollars() }}
-        end as cost_usd,
-        usage.unpriced_reason
-    from runs
-    left join usage on runs.run_id = usage.run_id
 )
 
 select
@@ -151,16 +121,11 @@ select
         'name': 'tool.name', 'ms': 'tool.ms', 'error_type': 'tool.error_type'
     })) }} as tool_calls,
     model_calls,
-    largest.model,
-    largest.provider,
-    largest.priced_as,
-    {{ am_token_columns() | join(', ') }},
-    cost_usd,
-    cache_savings_usd,
-    coalesce(unpriced_reason, case when cost_usd is null then 'no_usage' end) as unpriced_reason,
+    -- With no model call that stands, a run cost nothing if its calls count elsewhere, or if it failed before any.
+    has_model_calls or (error_type is not null and not has_calls) as is_free_without_calls,
     case
         when is_twin then 'duplicate'
         when {{ am_status_in('status', 'filtered_statuses') }} or {{ am_is_pruned('event_ts') }} then 'filtered'
         else 'kept'
     end as outcome
-from costed
+from runs

@@ -2,7 +2,7 @@
 
 {% set slot = 10000000 %}
 {% set values = am_token_columns() + [
-    'reported_cost_usd', 'response_model', 'model', 'reported_provider', 'error_type'
+    'reported_cost_usd', 'response_model', 'model', 'reported_provider', 'service_tier', 'error_type'
 ] %}
 
 with calls as (

@@ -1,0 +1,25 @@
+{{ config(materialized='incremental_batches', meta={'strategy': 'view'}) }}
+
+with seeded as (
+    select
+        provider,
+        model,
+        tenant_id,
+        case when service_tier is not null then {{ am_service_tier('service_tier') }} end as service_tier,
+        cast(coalesce(valid_from, '1970-01-01') as timestamp) as valid_from,
+        cast(multiplier as double) as multiplier
+    from {{ ref('price_adjustments') }}
+),
+
+sellers as (
+    {{ am_sellers_of('select distinct provider from seeded') }}
+)
+
+select
+    seeded.*,
+    sellers.seller,
+    lead(valid_from, 1, {{ am_last_day() }}) over (
+        partition by provider, model, tenant_id, service_tier order by valid_from, multiplier
+    ) as valid_until
+from seeded
+left join sellers on seeded.provider = sellers.word
