@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -20,6 +21,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# With dbt and the frameworks imported, each full collection is slow.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -166,8 +166,8 @@ class Pipeline:
         self.close()
         try:
             runner.build_ours(self.home)
-        except runner.ModelError:
-            if plans.read(self.connection()):
+        except runner.ModelError as error:
+            if plans.read(self.connection()) and not error.is_about_a_value:
                 raise
             self.close()  # A record may be the cause, and it takes a plan to find one.
             runner.build_ours(self.home, reads_records=False)

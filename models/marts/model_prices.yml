@@ -1,6 +1,6 @@
 models:
   - name: model_prices
-    description: One row for each price of each model, provider and service tier in the data, before adjustments.
+    description: One row for each price of each model, provider and service tier that has been seen, before adjustments.
     config:
       access: public
       contract: {enforced: true}

@@ -1,5 +1,6 @@
 """A home to test in, driven as users drive it."""
 
+import io
 import itertools
 import json
 import os
@@ -7,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import chdir, closing, contextmanager, redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -102,8 +103,8 @@ def core_cycle(site):
 
 
 def marts_of(site):
-    """Every published row, but for what tells when it was loaded."""
-    names = set(site.column("show tables")) - {"record_counts", "unread_fields"}
+    """Every published row, but for what tells when or in which order it was loaded."""
+    names = set(site.column("show tables")) - {"record_counts", "unread_fields", "model_prices"}
     return {name: site.rows(f"select columns(lambda c: c <> 'loaded_at') from {name} order by all") for name in names}
 
 
@@ -169,7 +170,15 @@ class Site:
         command = [BIN / "agentmart", *map(str, arguments)]
         return subprocess.run(command, cwd=self.root, capture_output=True, text=True, timeout=1800)
 
-    def dbt(self, *arguments, cwd=None):
+    def dbt(self, *arguments):
+        """In this process, as an orchestrator runs it, which saves seconds of imports."""
+        from dbt.cli.main import dbtRunner
+
+        with chdir(self.root), redirect_stdout(io.StringIO()) as output:
+            result = dbtRunner().invoke(["--no-use-colors", *map(str, arguments)])
+        return subprocess.CompletedProcess(arguments, int(not result.success), output.getvalue(), str(result.exception))
+
+    def dbt_process(self, *arguments, cwd=None):
         command = [BIN / "dbt", "--no-use-colors", *map(str, arguments)]
         return subprocess.run(command, cwd=cwd or self.root, capture_output=True, text=True, timeout=1800)
 

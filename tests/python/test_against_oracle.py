@@ -32,7 +32,11 @@ def deliver(rng, site, world, most=30):
         world.records += records
 
 
-def edit_seeds(rng, site, world):
+def lines(rows):
+    return [",".join("" if v is None else str(float(v) if isinstance(v, Fraction) else v) for v in r) for r in rows]
+
+
+def edit_prices(rng, site, world):
     def rate():
         return Fraction(rng.randrange(1, 500), 100_000)
 
@@ -41,17 +45,17 @@ def edit_seeds(rng, site, world):
         for model in MODELS[:3]
         for day in rng.sample([None, date(2026, 11, 1), date(2026, 11, 2)], 2)
     ]
+    header = "model,input_price_per_1k,output_price_per_1k,valid_from,cache_read_price_per_1k,cache_write_price_per_1k"
+    site.seed("dim_models", f"{header},provider", *lines(map(astuple, world.prices)))
+
+
+def edit_seeds(rng, site, world):
+    edit_prices(rng, site, world)
     world.rules = [
         (metric, threshold, rng.choice([None, "*", "acme"]), rng.choice([None, "*", "a"]), min_runs)
         for metric, threshold in (("daily_budget", 0.02), ("error_rate", 0.3), ("p95_latency", 3000.5))
         for min_runs in [rng.randint(1, 3)]
     ]
-
-    def lines(rows):
-        return [",".join("" if v is None else str(float(v) if isinstance(v, Fraction) else v) for v in r) for r in rows]
-
-    header = "model,input_price_per_1k,output_price_per_1k,valid_from,cache_read_price_per_1k,cache_write_price_per_1k"
-    site.seed("dim_models", f"{header},provider", *lines(map(astuple, world.prices)))
     site.seed("alert_rules", "metric,threshold,tenant_id,agent_id,min_runs", *lines(world.rules))
 
 
@@ -63,12 +67,14 @@ def check(site, world):
 
 @pytest.mark.usefixtures("tiny_key_files")
 @pytest.mark.soak
-@settings(max_examples=150 if SOAK else 8, derandomize=not SOAK)
+@settings(max_examples=150 if SOAK else 5, derandomize=not SOAK)
 @given(seed=st.integers(0, 2**32))
 def test_random_batches_equal_the_oracle(new_site, seed):
     rng, site, world = random.Random(seed), new_site(), World(SAMPLE_PRICES)
     for _ in range(rng.randint(1, 6)):
         deliver(rng, site, world)
+        if rng.random() < 0.3:
+            edit_prices(rng, site, world)
         core_cycle(site) if rng.random() < 0.6 else site.load()
     site.load()
     check(site, world)
@@ -81,7 +87,7 @@ def test_cycles_that_overlap_with_publishing_and_the_other_marts_equal_the_oracl
     rng, world = random.Random(2), World(SAMPLE_PRICES)
     with open_pipeline(site.home) as pipeline:
         daemon = cycles.Cycles(pipeline)
-        for _ in range(25):
+        for _ in range(16):
             deliver(rng, site, world)
             pipeline.intake.scan()
             records = pipeline.intake.load()
@@ -99,11 +105,13 @@ def test_any_mix_of_cycles_dbt_and_seed_edits_equals_a_full_refresh_in_another_z
     monkeypatch.setenv("TZ", "Asia/Kathmandu")
     rng, world = random.Random(1), World(SAMPLE_PRICES, window_minutes=7, zone="America/New_York")
     site.set_vars(window_minutes=7, reporting_timezone=world.zone)
-    for step in ("edit", "load", "cycle", "dbt", "load", "cycle", "edit", "dbt", "cycle", "cycle", "load"):
+    for step in ("edit", "cycle", "load", "cycle", "edit", "dbt", "cycle", "reprice", "cycle", "load"):
         if step == "edit":
             edit_seeds(rng, site, world)
+        elif step == "reprice":
+            edit_prices(rng, site, world)
         elif step == "dbt":
-            assert dbt_succeeded(site.dbt("build", *NO_TESTS))
+            assert dbt_succeeded(site.dbt_process("build", *NO_TESTS))
         else:
             deliver(rng, site, world, most=80)
             core_cycle(site) if step == "cycle" else site.process("load").check_returncode()

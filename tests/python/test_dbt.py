@@ -24,7 +24,7 @@ def test_a_fresh_checkout_builds_and_follows_its_conventions(tmp_path):
     for name in ("dbt_project.yml", "profiles.yml"):
         shutil.copy(REPO / name, tmp_path, follow_symlinks=False)
     checkout = Site(Home.at(tmp_path))
-    assert dbt_succeeded(checkout.dbt("build"))
+    assert dbt_succeeded(checkout.dbt_process("build"))
     assert checkout.value("select count(*) from agent_runs") == 0
 
     manifest = json.loads((tmp_path / "target/manifest.json").read_text())
@@ -62,7 +62,7 @@ def test_a_build_from_elsewhere_upgrades_reprices_and_publishes_the_users_model(
     seeds = {path: path.read_bytes() for path in site.home.seeds.iterdir()}
 
     folders = ("--project-dir", site.root, "--profiles-dir", site.root)
-    assert dbt_succeeded(site.dbt("build", *folders, *NO_TESTS, cwd=tmp_path))
+    assert dbt_succeeded(site.dbt_process("build", *folders, *NO_TESTS, cwd=tmp_path))
     assert site.rows("from by_team") == [("blue", 2)]
     assert not list(tmp_path.iterdir())
     assert {path: path.read_bytes() for path in site.home.seeds.iterdir()} == seeds
@@ -173,7 +173,7 @@ def test_another_dbt_project_reads_the_marts_as_documented(site, tmp_path):
     (tmp_path / "models/spend.sql").write_text(
         "{{ config(materialized='table') }} select total_cost_usd from {{ source('agentmart', 'daily_costs') }}"
     )
-    assert dbt_succeeded(site.dbt("run", cwd=tmp_path))
+    assert dbt_succeeded(site.dbt_process("run", cwd=tmp_path))
     with duckdb.connect(tmp_path / "finance.duckdb") as con:
         assert con.execute("from spend").fetchall() == [(Decimal("0.003"),)]
 

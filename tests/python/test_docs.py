@@ -1,7 +1,7 @@
 """The docs say what the product does."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -38,6 +38,24 @@ def site_with_answers(new_site):
     return site
 
 
-@pytest.mark.parametrize(("question", "answer"), list(zip(QUESTIONS, ANSWERS, strict=True)))
+@pytest.mark.parametrize(("question", "answer"), list(zip(list(QUESTIONS)[:-3], ANSWERS, strict=True)))
 def test_each_question_gets_its_answer(site_with_answers, question, answer):
     assert site_with_answers.rows(QUESTIONS[question])[0][: len(answer)] == answer
+
+
+def test_the_recipes_for_month_end(site, tmp_path, monkeypatch):
+    day = datetime.now(UTC).date().replace(day=1) - timedelta(days=1)
+    dollar = {"ts": f"{day} 12:00:00", "model": "gpt-4o", "input_tokens": 400_000}
+    site.seed("price_adjustments", "multiplier,tenant_id", "1.5,acme")
+    site.load(
+        run(**dollar, tenant_id="acme", environment="prod"),
+        run(**dollar) | {"model": "gpt-4o-2024-08-06"},
+        run(**dollar) | {"ts": datetime.now(UTC).isoformat()},
+    )
+    (tmp_path / "invoice.csv").write_text(f"date,model,cost_usd\n{day},GPT-4o,1\n{day},gpt-4o,0.5\n{day},o3,2\n")
+    monkeypatch.chdir(tmp_path)
+    assert [site.rows(sql) for sql in list(QUESTIONS.values())[-3:]] == [
+        [("acme", 1, 0.5, 1.5, 400_000, 0), ("default", 1, 0, 1, 400_000, 0)],
+        [("prod", 1.5, 0.6, 0), ("unassigned", 1, 0.4, 0)],
+        [(day, "gpt-4o-2024-08-06", None, 1, -1, 0), (day, "o3", 2, None, 2, None)],
+    ]

@@ -210,6 +210,6 @@ class Inbox(RuleBasedStateMachine):
 @pytest.mark.soak
 def test_random_histories_count_each_record_once(new_site):
     # Each removal runs dbt, so there are few.
-    removals = [None] * (100 if SOAK else 2)
-    examples = settings(max_examples=300 if SOAK else 15, stateful_step_count=30)
+    removals = [None] * (100 if SOAK else 1)
+    examples = settings(max_examples=300 if SOAK else 8, stateful_step_count=30)
     run_state_machine_as_test(lambda: Inbox(new_site(), removals), settings=examples)

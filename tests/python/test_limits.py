@@ -5,7 +5,7 @@ import json
 import pytest
 
 from spans import agent, chat, export, span, tool
-from support import numbered, run, wait_for
+from support import run, wait_for
 
 LONGEST = "n" * 4096
 
@@ -66,27 +66,26 @@ def add_fault(site, name):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_the_daemon_sets_aside_what_a_model_fails_on(site, fault):
+def test_what_a_model_fails_on_is_set_aside(site, fault):
     add_fault(site, fault)
     site.load(run(input_tokens=0))
-    site.watch()
-    path = site.drop(run(input_tokens=1), POISON, run(input_tokens=2), run(input_tokens=3), POISON)
-    wait_for(lambda: site.value("select count(*) from rejected_records") == 2)
-    name = site.home.name_of(path)
-    assert site.rows("select file, line, reason from rejected_records order by 2") == [
-        (name, 2, SET_ASIDE),
-        (name, 5, SET_ASIDE),
-    ]
-    assert f"{name} line 2 is set aside" in site.log.read_text()
-    (site.runs / "more").write_bytes(numbered(4, 6))
-    wait_for(lambda: site.numbers() == [0, 1, 2, 3, 4, 5] and site.status()["ok"])
+    # The daemon meets this one in another thread.
+    by_daemon = fault == "a mart that is not core" and site.watch()
+    name = site.home.name_of(site.drop(run(input_tokens=1), POISON, run(input_tokens=2), run(input_tokens=3), POISON))
+    if by_daemon:
+        wait_for(lambda: site.value("select count(*) from rejected_records") == 2 and site.status()["ok"])
+        assert f"{name} line 2 is set aside" in site.log.read_text()
+    else:
+        assert site.load().problems == []
+    rejected = site.rows("select file, line, reason from rejected_records order by 2")
+    assert rejected == [(name, 2, SET_ASIDE), (name, 5, SET_ASIDE)]
+    assert site.numbers() == [0, 1, 2, 3]
     assert "a secret" not in repr(site.everything())
 
 
 def test_an_old_record_that_a_changed_model_fails_on_is_set_aside_until_that_is_mended(site):
     site.load(run(input_tokens=0), POISON, run(input_tokens=2))
     add_fault(site, "staging")
-    site.seed("dim_models", "model,provider,input_price_per_1k,output_price_per_1k", "m,p,1,2")
     assert site.load().problems == []
     assert site.numbers() == [0, 2]
     assert site.value("select sum(total_traces) from daily_costs") == 2

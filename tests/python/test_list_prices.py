@@ -107,6 +107,7 @@ NAMES = [
     (("text-embedding-3-small", None), ("text-embedding-3-small", "openai")),
     (("ft:gpt-4o-mini-2024-07-18:acme::9x", None), ("ft:gpt-4o-mini-2024-07-18", "openai")),
     (("openai/gpt-4o", "litellm"), ("gpt-4o", "openai")),
+    (("anthropic:claude-sonnet-4-5[1m]", None), ("claude-sonnet-4-5", "anthropic")),
     (("openai/gpt-oss-120b", "groq"), ("openai/gpt-oss-120b", "groq")),
     (("groq/openai/gpt-oss-120b", None), ("openai/gpt-oss-120b", "groq")),
     (("google/gemma-4-31b-it", "openrouter"), ("google/gemma-4-31b-it", "openrouter")),

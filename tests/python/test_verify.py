@@ -11,27 +11,20 @@ def test_verify_passes_whatever_the_users_prices_and_vars(site, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("file", "sound", "broken", "message"),
+    "faults",
     [
-        (
-            "rules/pricing.sql",
-            "0) * price_output",
-            "0) * price_input",
-            "estimated_cost_usd: got 0.00462, expected 0.0087",
-        ),
-        ("settings.sql", "['HEALTHCHECK', 'EVAL']", "['HEALTHCHECK']", "8 rows, expected 7"),
-        (
-            "settings.sql",
-            "'window_minutes': 5",
-            "'window_minutes': 10",
-            "window_end: got 2026-10-09 11:10:00",
-        ),
+        [
+            ("rules/pricing.sql", "0) * prices.output", "0) * prices.input", "cost_usd: got 0.00462, expected 0.0087"),
+            ("settings.sql", "'window_minutes': 5", "'window_minutes': 10", "window_end: got 2026-10-09 11:10:00"),
+        ],
+        [("settings.sql", "['HEALTHCHECK', 'EVAL']", "['HEALTHCHECK']", "8 rows, expected 7")],
     ],
-    ids=["cost formula", "status filter", "window size"],
+    ids=["cost formula and window size", "status filter"],
 )
-def test_verify_fails_on_a_broken_model(site, file, sound, broken, message):
-    path = site.root / ".agentmart/macros" / file
-    path.write_text(path.read_text().replace(sound, broken))
+def test_verify_fails_on_a_broken_model(site, faults):
+    for file, sound, broken, _ in faults:
+        path = site.root / ".agentmart/macros" / file
+        path.write_text(path.read_text().replace(sound, broken))
     result = site.cli("verify")
     assert result.exit_code == 1
-    assert message in result.stdout
+    assert [message for *_, message in faults if message not in result.stdout] == []

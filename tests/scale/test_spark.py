@@ -38,7 +38,7 @@ def build_both(site, *options):
     site.load()
     landed = site.process("spark-land")
     assert landed.returncode == 0, landed.stderr
-    built = site.dbt("build", "--target", "spark", *options)
+    built = site.dbt_process("build", "--target", "spark", *options)
     assert built.returncode == 0, built.stdout + built.stderr
 
 
@@ -59,7 +59,10 @@ def spark_rows(site, sql):
 def assert_same_marts(site):
     for mart in site.column("show tables"):
         columns = ", ".join(column for column in site.column(f"describe {mart}") if column not in MAY_DIFFER)
-        sql = f"select {columns} from {mart}"
+        # A rebuild drops the prices of calls that a twin has since corrected.
+        sql = f"select {columns} from {mart}" + " where model not similar to '(claude|gpt|gemini).*'" * (
+            mart == "model_prices"
+        )
         assert_same_rows(spark_rows(site, sql), site.rows(sql), mart)
 
 
@@ -82,6 +85,15 @@ def test_the_sample_and_a_messy_feed_in_increments(site, cluster):
         own | {"steps": [{"team": "red"}], "error": {"code": 429}, "tool_calls": [{"function": {"name": "f"}}, "g"]},
         own | {"owner.team": "green", "tokens_out": 3, "status": "paused", "metadata": {"user_id": 7}},
     )
+    listed = {"ts": "2026-10-09 02:00:00", "agent": "listed", "input_tokens": 9000, "cache_read_tokens": 2000}
+    site.drop(
+        listed | {"model": "openai/gpt-5", "service_tier": "flex", "tenant_id": "acme"},
+        listed | {"model": "deepseek-v4-pro"},
+        listed | {"model": "us.amazon.nova-pro-v1:0", "provider": "bedrock"},
+        '{"ts": 1791543899.9999999, "agent": "unquoted"}',
+        listed | {"trace_id": "t" * 5000},
+    )
+    site.seed("price_adjustments", "multiplier,provider,tenant_id", "0.8,openai", "1.5,,acme")
     rng, records = random.Random(3), []
     spans, _ = random_traces(rng)
     spans = rng.sample(spans * 2, 2 * len(spans))

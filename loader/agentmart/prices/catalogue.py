@@ -22,7 +22,7 @@ _SELF_HOSTED = ("ollama", "vllm", "hosted-vllm", "lmstudio", "lm-studio", "llama
 # Bedrock's region or ARN before it; and after it a date or a version, or the owner of a fine-tuned model.
 _BEFORE = r"(?:arn:.*/)?(?:[a-z-]+\.){0,2}"
 _RELEASE = r"latest|\d{8}|\d{4}-\d\d-\d\d|\d\d-\d\d|\d\d-\d{4}|\d{4}|00\d"
-_AFTER = rf"(?:-preview|-v\d+)?(?:[-@](?:{_RELEASE}))?(?:-v\d+)?(?::\d+)?(?::\d+k)?"
+_AFTER = rf"(?:-preview|-v\d+)?(?:[-@](?:{_RELEASE}))?(?:-v\d+)?(?::\d+)?(?::\d+k|\[1m\])?"
 
 
 def sellers() -> list[tuple[str, str]]:

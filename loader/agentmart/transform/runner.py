@@ -1,5 +1,7 @@
 """Runs dbt in this process, for a loader that holds the turn and has closed the warehouse."""
 
+import gc
+import re
 from typing import Any
 
 from agentmart.errors import AgentmartError, explain
@@ -11,6 +13,11 @@ _OUR_MODELS = f"config.materialized:{OURS}"
 
 class ModelError(AgentmartError):
     """dbt ran, and a model failed."""
+
+    @property
+    def is_about_a_value(self) -> bool:
+        """dbt passes on only the text of DuckDB's error."""
+        return bool(re.search(r"(Conversion|Invalid Input|Out of Range|INTERNAL) Error", str(self)))
 
 
 def build_ours(home: Home, reads_records: bool = True) -> None:
@@ -39,9 +46,12 @@ def _build(home: Home, *arguments: str, reads_records: bool = True) -> list[Any]
     folders = ["--project-dir", str(home.root), "--profiles-dir", str(home.root)]
     quiet = ["--log-level", "none", "--log-level-file", "info", "--no-write-json"]
     plugin.borrowed[home] = reads_records
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)  # dbt makes millions of objects, and the collector would take a tenth of its time.
     try:
         result = dbtRunner().invoke(["build", *folders, *quiet, *arguments])
     finally:
+        gc.set_threshold(*thresholds)
         del plugin.borrowed[home]
     if result.exception and not isinstance(result.exception, Exception):
         raise result.exception  # dbtRunner also catches Ctrl-C.

@@ -4,6 +4,7 @@
 ) }}
 
 {% set of_match = ['is_prefixed', 'rank', 'seller', 'entry', 'edition', 'usual_price', 'is_maker', 'bare_model'] %}
+{% set prefix = "regexp_extract(name, '^([^/:]*)', 1)" %}
 
 with wanted as (
     select distinct
@@ -21,10 +22,10 @@ names as (
 ),
 
 sellers as (
-    {{ am_sellers_of("select reported_provider from wanted union select split_part(name, '/', 1) from names") }}
+    {{ am_sellers_of('select reported_provider from wanted union select ' ~ prefix ~ ' from names') }}
 ),
 
--- A gateway may put the seller before the name, as in groq/llama-3.3-70b-versatile.
+-- A gateway may put the seller before the name, as in groq/llama-3.3-70b-versatile or openai:gpt-4o.
 spellings as (
     select
         name,
@@ -37,7 +38,7 @@ spellings as (
         substring(names.name, length(sellers.word) + 2) as bare_model,
         sellers.seller as named_seller
     from names
-    inner join sellers on split_part(names.name, '/', 1) = sellers.word
+    inner join sellers on {{ prefix }} = sellers.word
 ),
 
 matches as (
