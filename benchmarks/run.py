@@ -1,5 +1,6 @@
 """`make bench`, or `make bench PARTS="small live"`. Run it while nothing else runs."""
 
+import json
 import shutil
 import statistics
 import subprocess
@@ -12,6 +13,8 @@ import backfill
 import chart
 import feed
 import freshness
+from agentmart.home import Home
+from agentmart.publish import marts
 from feed import Shape
 from harness import BIN, ROOT, Cost, agentmart, memory_mb, new_home, size_of, timed
 
@@ -46,14 +49,26 @@ def cron_load(home: Path, first: int) -> None:
     say("  load of 100 records", f"{load:.2f} s; dbt run {dbt:.2f} s, {dbt / load:.1f} times as long")
 
 
+def prices(home: Path) -> None:
+    """A model that is first seen, then edits to its price and to that of one with many runs."""
+    record = {"ts": "2026-09-21 12:00:00", "agent": "a", "model": "gpt-5", "input_tokens": 1000}
+    (home / "inbox/agent_runs/new-model.jsonl").write_text(json.dumps(record) + "\n")
+    say("  load of a new model's record", agentmart(home, "load"))
+    for model in ("gpt-5", "custom-llm", next(iter(feed.PRICES))):
+        with marts.connect(Home(home)) as con:
+            ((runs,),) = con.execute("select count(*) from agent_runs where model = ?", [model]).fetchall()
+        rows = (home / "seeds/dim_models.csv").read_text().splitlines()
+        rows = [row for row in rows if not row.startswith(f"{model},")] + [f"{model},acme,0.001,0.002"]
+        (home / "seeds/dim_models.csv").write_text("\n".join(rows) + "\n")
+        say(f"  repricing {model}, of {runs:,} runs", agentmart(home, "load"))
+
+
 def small(work: Path) -> None:
     """4M records against the peers, and each command on the result."""
     home = compare_backfills(work, 4_000_000)
     cron_load(home, 2_000_000)
     say("  dbt build, with tests", timed(BIN / "dbt", "build", cwd=home))
-    with (home / "seeds/dim_models.csv").open("a") as prices:
-        prices.write("custom-llm,acme,0.001,0.002\n")
-    say("  repricing", agentmart(home, "load"))
+    prices(home)
     for command in (("export", work / "export.duckdb"), ("backup", work / "backup"), ("rejects",), ("prices", "sync")):
         say(f"  {command[0]}", agentmart(home, *command))
     say("  prune of a third", agentmart(home, "prune", "--before", "2026-09-22"))
@@ -68,6 +83,7 @@ def large(work: Path) -> None:
         say(f"  {command[0]}", min((agentmart(home, *command) for _ in range(3)), key=lambda cost: cost.seconds))
     say("  the report's size", f"{size_of(work / 'report.html') / 1e6:.1f} MB")
     cron_load(home, 10_000_000)
+    prices(home)
     say("  dbt build --full-refresh", timed(BIN / "dbt", "build", "--full-refresh", cwd=home))
 
 

@@ -82,7 +82,7 @@ titled as (
 reported as (
     select
         *,
-        {% for count in ['output_tokens', 'cache_read_tokens', 'cache_write_1h_tokens', 'reasoning_tokens', 'total_tokens'] %}
+        {% for count in counts if count not in parts + ['input_tokens', 'cache_write_tokens'] %}
             case when usage_problem is null then read_{{ count }} end as given_{{ count }},
         {% endfor %}
         case

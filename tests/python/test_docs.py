@@ -43,6 +43,14 @@ def test_each_question_gets_its_answer(site_with_answers, question, answer):
     assert site_with_answers.rows(QUESTIONS[question])[0][: len(answer)] == answer
 
 
+def test_the_readmes_first_run_shows_dollars_after_one_load(site):
+    readme = (REPO / "README.md").read_text()
+    site.load(re.search(r"echo '(.*)'", readme)[1])
+    query, dollars = re.search(r'agentmart query "(.*)" +# \$([\d.]+)', readme).groups()
+    assert site.cli("query", "--format", "csv", query).stdout.split()[1] == f"gpt-4o,{dollars}"
+    assert float(dollars) == 1200 * 2.5 / 10**6
+
+
 def test_the_recipes_for_month_end(site, tmp_path, monkeypatch):
     day = datetime.now(UTC).date().replace(day=1) - timedelta(days=1)
     dollar = {"ts": f"{day} 12:00:00", "model": "gpt-4o", "input_tokens": 400_000}

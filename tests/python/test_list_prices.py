@@ -260,6 +260,13 @@ def test_adjustments_multiply_and_reach_history(site, by):
     assert site.rows("select sum(list_cost_usd), sum(total_cost_usd)::double from daily_costs") == [(8, 8.1)]
 
 
+def test_an_adjustment_with_a_limit_that_is_not_read_is_refused(site):
+    site.seed("price_adjustments", "multiplier,tenant,notes", "0.5,acme,agreed")
+    (problem,) = site.load(run(cost_usd=1)).problems
+    assert problem.startswith("seeds/price_adjustments.csv line 2: tenant is not one of")
+    assert site.value("select cost_usd from agent_runs") == 1
+
+
 @pytest.mark.usefixtures("tiny_key_files")
 def test_an_edit_rewrites_only_its_models_runs_and_a_new_model_none(site):
     def batches():

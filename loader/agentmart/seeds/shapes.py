@@ -30,6 +30,19 @@ def _check_rates(rows: list[tuple[int, Row]]) -> list[tuple[int, str]]:
     return [(line, message) for line, row in rows if row["metric"] == "error_rate" and float(row["threshold"] or 0) > 1]
 
 
+def _check_limits(rows: list[tuple[int, Row]]) -> list[tuple[int, str]]:
+    """A row whose limit went unread would change every cost."""
+    known = SHAPES["price_adjustments"].columns
+    return [
+        (line, f"{column} is not one of {', '.join(known)}. If it is only a remark, start its name with note")
+        for line, row in rows
+        for column, cell in row.items()
+        if cell
+        and column not in known
+        and not column.startswith(("note", "comment", "reason", "remark", "description"))
+    ]
+
+
 _PRICES = ("input_price_per_1k", "output_price_per_1k")
 
 SHAPES = {
@@ -62,6 +75,7 @@ SHAPES = {
         required=("multiplier",),
         filled=("multiplier",),
         key=("provider", "model", "tenant_id", "service_tier", "valid_from"),
+        check=_check_limits,
         last_row_wins=True,
     ),
     "agent_definitions": Shape(

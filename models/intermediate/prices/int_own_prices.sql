@@ -15,26 +15,26 @@ names as (
             'bare_model',
             'case when not is_priced_apart then ' ~ am_undated('model') ~ ' end',
             'case when not is_priced_apart then ' ~ am_undated('bare_model') ~ ' end',
+            "''",
         ]), 'name', 'distance') }}
     from listings
 ),
 
--- A row with no prices fills the time before the first.
+-- The empty name gives a row with no prices, which fills the time before the first.
 seeded as (
     select
         names.price_key,
         names.distance,
+        {% for rate in rates %}
+            cast(own.{{ rate }}_price_per_1k as double) as {{ rate }},
+        {% endfor %}
         own.model,
         own.provider,
         cast(coalesce(own.valid_from, '1970-01-01') as timestamp) as valid_from,
-        coalesce(cast(own.above_input_tokens as bigint), -1) as above_tokens,
-        {% for rate in rates %}
-            cast(own.{{ rate }}_price_per_1k as double) as {{ rate }}{{ ',' if not loop.last }}
-        {% endfor %}
+        coalesce(cast(own.above_input_tokens as bigint), -1) as above_tokens
     from names
-    inner join {{ ref('dim_models') }} as own on names.name = own.model
-    union all
-    select price_key, 9, null, null, {{ am_first_day() }}, -1{{ ', null' * rates | length }} from listings
+    left join {{ ref('dim_models') }} as own on names.name = own.model
+    where own.model is not null or names.name = ''
 ),
 
 -- A period lasts from one of the dates to the next.

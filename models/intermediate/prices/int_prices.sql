@@ -4,7 +4,6 @@
 ) }}
 
 {% set rates = ['input', 'output', 'cache_read', 'cache_write', 'cache_write_1h'] %}
-{% set same_cell = ['seller', 'entry', 'valid_from', 'from_minute', 'above_tokens'] %}
 
 -- A service tier that the catalogue does not price apart costs the same as the standard one.
 with listed as (
@@ -26,8 +25,10 @@ with listed as (
     left join {{ ref('stg_list_prices') }} as standard
         on listings.seller = standard.seller and listings.entry = standard.entry and standard.service_tier = 'standard'
     left join {{ ref('stg_list_prices') }} as tiered
-        on listings.service_tier = tiered.service_tier
-        {% for column in same_cell %} and standard.{{ column }} = tiered.{{ column }}{% endfor %}
+        on
+            standard.seller = tiered.seller and standard.entry = tiered.entry
+            and listings.service_tier = tiered.service_tier and standard.valid_from = tiered.valid_from
+            and standard.from_minute = tiered.from_minute and standard.above_tokens = tiered.above_tokens
 ),
 
 -- Rates that the user's row leaves out keep the catalogue's ratios.
@@ -82,7 +83,7 @@ adjusted as (
                 rules.model is null
                 or rules.model in (priced.model, priced.priced_as, {{ am_undated('priced.bare_model') }})
             )
-            and (rules.service_tier is null or rules.service_tier = priced.service_tier)
+            and (rules.service_tier is null or priced.service_tier = rules.service_tier)
     group by all
 )
 
