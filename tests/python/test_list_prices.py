@@ -115,6 +115,7 @@ NAMES = [
     (("models/gemini-2.5-flash", "gcp.gemini"), ("gemini-2.5-flash", "google")),
     (("vertex_ai/gemini-2.0-flash-001", None), ("gemini-2.0-flash", "google")),
     (("claude-sonnet-4-5@20250929", "gcp.vertex_ai"), ("claude-sonnet-4-5", "google")),
+    (("claude-sonnet-4@20250514", "vertex_ai"), ("claude-sonnet-4@20250514", "google")),
     (("claude-3-5-haiku-latest", None), ("claude-3-5-haiku", "anthropic")),
     (("us.amazon.nova-pro-v1:0", None), ("amazon.nova-pro", "aws")),
     (("us.anthropic.claude-sonnet-4-5-20250929-v1:0", "anthropic"), ("us.anthropic.claude-sonnet-4-5-20250929", "aws")),
@@ -164,6 +165,19 @@ def test_an_own_row_wins_and_keeps_the_catalogues_ratios(site):
         theirs(*apart).total_price,
     ]
     assert site.column("select price_source from model_calls order by trace_id") == ["own"] * 5 + ["list"]
+
+
+def test_an_own_row_covers_a_gateways_names_and_takes_only_the_real_sellers_discount(site):
+    site.seed("dim_models", PRICE_HEADER, "gpt-4o,openai,1,1", "in-house,me,1,1")
+    site.seed("price_adjustments", "multiplier,provider", "0.5,azure", "0.1,openai", "3,me")
+    calls = [("gpt-4o", "azure"), ("gpt-4o", None), ("ollama/in-house", None), ("azure/in-house", None)]
+    site.load(*(run(model=model, provider=provider, input_tokens=1000) for model, provider in calls))
+    assert site.rows("select provider, cost_usd::double from agent_runs order by run_id") == [
+        ("azure", 0.5),
+        ("openai", 0.1),
+        ("me", 3),
+        ("me", 3),
+    ]
 
 
 def as_if_from_an_older_catalogue(site):

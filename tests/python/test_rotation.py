@@ -61,6 +61,26 @@ def test_a_copy_adds_nothing_under_any_name(site, case):
     assert site.numbers() == list(range(total))
 
 
+@pytest.mark.parametrize("form", ["lines", "array", "long records"])
+def test_exports_that_overlap_add_only_what_is_new(site, form):
+    size, padding = (4, "x" * 40_000) if form == "long records" else (2000, "")
+    # Each starts inside the last, or ends inside it, as an export of the newest first does.
+    for first in (10 * size, 13 * size, 7 * size):
+        records = [run(input_tokens=n, prompt=padding) for n in range(first, first + 6 * size)]
+        (site.runs / f"{first}").write_bytes(json.dumps(records).encode() if form == "array" else jsonl(*records))
+        site.load()
+    assert site.numbers() == list(range(7 * size, 19 * size))
+
+
+def test_a_line_that_is_logged_on_both_sides_of_a_rotation_counts_each_time(site):
+    (log := site.runs / "app.log").write_bytes(numbered(0, 5))
+    site.load()
+    log.rename(site.runs / "app.log.1")
+    log.write_bytes(numbered(4, 8))
+    site.load()
+    assert site.numbers() == [0, 1, 2, 3, 4, 4, 5, 6, 7]
+
+
 def test_a_second_upload_adds_nothing_once_the_first_is_gone(site):
     for name in ("monday.jsonl", "again.jsonl"):
         (site.runs / name).write_bytes(numbered(0, 2))

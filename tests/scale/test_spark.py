@@ -13,7 +13,8 @@ from feeds import assert_same_rows, random_record, spell
 from spans import export, random_traces, span
 from support import PRICE_HEADER
 
-MAY_DIFFER = {"loaded_at", "line", "run_metrics_sql", "tool_metrics_sql"}
+# On DuckDB an edit of a price takes a batch's number.
+MAY_DIFFER = {"loaded_at", "loaded_batch", "line", "run_metrics_sql", "tool_metrics_sql"}
 SPARK_DEFAULTS = """
 spark.driver.host 127.0.0.1
 spark.driver.memory 3g

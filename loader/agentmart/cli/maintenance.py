@@ -61,7 +61,7 @@ def prune(home: Home, before: datetime, dry_run: bool) -> None:
 @click.argument("path", type=click.Path())
 @with_home
 def forget(home: Home, path: str) -> None:
-    """Undo the load of a file, or of a folder's files.
+    """Remove the records that a file holds, or a folder's files, even if a copy holds them too.
 
     \b
     Example:

@@ -1,7 +1,7 @@
 """Decides, from its records alone, which content a file holds and which loaded records it repeats."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -44,8 +44,11 @@ class Identifier:
             return None
         return own if (self._source.starts_with if is_thorough else self._source.has_tail)(own.progress) else None
 
-    def identify(self, opening: Opening) -> Identity | None:
-        """None while the file has one record and part of the next, and so may still prove to be a copy."""
+    def identify(self, opening: Opening, inodes: Container[int]) -> Identity | None:
+        """`inodes` are those of the files that have just changed or been renamed.
+
+        None while the file has one record and part of the next, and so may still prove to be a copy.
+        """
         own, source = self._own, self._source
         marked = self._marked(opening.marks(self._stream), opening.banner_marks(self._stream))
         base = self._longest_start(opening, marked)
@@ -59,11 +62,8 @@ class Identifier:
         if marked and not source.identity:
             marked |= self._marked_after(base.progress if base else Progress(), opening)
 
-        # What this file held before is always compared. A shorter version may have been seen half written.
-        earlier = [own.id] if own and own is not base else []
-        earlier += (
-            [c.id for c in self._ledger.contents(own.sources) if c.objects > own.objects] if earlier and own else []
-        )
+        # What this file held before is always compared, unless it was rotated away.
+        earlier = [] if own is base or self._was_rotated(opening, inodes) else self._earlier_versions()
         sources = {*earlier, *(base.sources if base else [])}
         others = marked - sources - {base.id if base else 0}
         content = base or self._ledger.add(self._key, opening, is_identified=bool(source.identity))
@@ -80,6 +80,19 @@ class Identifier:
         spent = np.concatenate([held["record_id"][held["content_id"] == content.id], revived])
         held = held[np.isin(held["content_id"], list(sources)) & ~np.isin(held["record_id"], spent)]
         return Identity(content, Repeats(held) if len(held) else None)
+
+    def _earlier_versions(self) -> list[int]:
+        """A shorter one may have been seen half written, so the longer ones that it repeated count too."""
+        if not (own := self._own):
+            return []
+        return [own.id, *(other.id for other in self._ledger.contents(own.sources) if other.objects > own.objects)]
+
+    def _was_rotated(self, opening: Opening, inodes: Container[int]) -> bool:
+        """An editor also renames the old file, as its backup, but then the new one starts or ends as that did."""
+        own, known = self._own, self._known
+        if not (own and known and known.inode != self._source.stat.st_ino and known.inode in inodes):
+            return False
+        return own.head != opening.head and [own.last_checksum] != opening.checksums[-1:]
 
     def _marked(self, wanted: list[int], banner: set[int]) -> set[int]:
         """The contents that have left any of these marks."""

@@ -41,6 +41,7 @@ class Intake:
         self._queue: deque[tuple[Key, str]] = deque()
         self._waiting: dict[Key, int] = {}  # The bytes still to read of each queued file.
         self._ahead: dict[Key, tuple[Source, Opening] | None] = {}  # The next files. Only small ones are open.
+        self._inodes: set[int] = set()  # Of the files queued since the queue was last empty.
         self._next_check: dict[Key, float] = {}
         self._reading: Iterator[None] | None = None
         self._reading_size = 0
@@ -94,6 +95,7 @@ class Intake:
                 if key not in self._waiting:
                     (known_files if known else self._queue).append((key, path))
                 self._waiting[key] = unread_size(known, stat)
+                self._inodes.add(stat.st_ino)
         # These go first: a new file may be the copy of what one of them holds, or held.
         self._queue.extendleft(reversed(known_files))
         return offered
@@ -122,6 +124,8 @@ class Intake:
         finally:
             self._finish_commit()
         self.ledger.shrink()
+        if not self._queue:
+            self._inodes.clear()
         return self._appended
 
     def _is_check_due(self, key: Key, file: File) -> bool:
@@ -207,11 +211,12 @@ class Intake:
             self._note_problem(key, _RETRY, error)
 
     def _open(self, key: Key, path: str, seen: File) -> tuple[Source, Opening | None]:
-        """A small file that was read ahead, and has not changed since, comes with its opening."""
+        """A file that was read ahead, and has not changed since, comes with its opening."""
         ahead = self._ahead.pop(key, None)
-        if ahead and ahead[0].is_small and File.of(ahead[0].stat) == seen:
-            return ahead
-        return Source(path, self._scratch), None
+        source = (
+            ahead[0] if ahead and ahead[0].is_small and File.of(ahead[0].stat) == seen else Source(path, self._scratch)
+        )
+        return source, ahead[1] if ahead and File.of(ahead[0].stat) == File.of(source.stat) else None
 
     def _identify(self, key: Key, source: Source, opening: Opening | None) -> tuple[Identity | None, bool]:
         """Also tells whether the file must be looked at again."""
@@ -222,7 +227,7 @@ class Intake:
         if content := identifier.appended_to(is_thorough):
             return Identity(content), not is_thorough
         opening = opening or Opening.of(source)
-        identity = identifier.identify(opening) if opening else None
+        identity = identifier.identify(opening, self._inodes) if opening else None
         if opening and not identity:
             source.unread = source.size
         return identity, bool(opening and not identity)

@@ -139,7 +139,7 @@ def _names(clause: types.MatchLogic, before: str) -> Iterator[tuple[str, str]]:
             yield text.lower(), before + _escaped(text)
         case types.ClauseStartsWith(text) | types.ClauseContains(text):
             before *= isinstance(clause, types.ClauseContains)
-            rest = r"[\d-]*" * bool(re.search(r"-(0|20\d*)?$", text))
+            rest = r"[\d-]*" * bool(re.search(r"[-@](0|20\d*)?$", text))
             yield text.lower(), before + _escaped(text) + rest + _AFTER + "(?::.*)?" * text.startswith("ft:")
 
 

@@ -38,7 +38,7 @@ spellings as (
         substring(names.name, length(sellers.word) + 2) as bare_model,
         sellers.seller as named_seller
     from names
-    inner join sellers on {{ prefix }} = sellers.word
+    inner join sellers on {{ prefix }} = sellers.word and names.name <> sellers.word
 ),
 
 matches as (
@@ -81,6 +81,7 @@ usual as (
 chosen as (
     select
         wanted.*,
+        case when sellers.seller not in ('openai', 'anthropic', 'self-hosted') then sellers.seller end as named_seller,
         case
             when sellers.seller not in ('openai', 'anthropic') or not named.offer.is_prefixed then named.offer
             else usual.offer
@@ -97,12 +98,14 @@ select
     chosen.model,
     chosen.reported_provider,
     chosen.service_tier,
+    chosen.named_seller,
     chosen.offer.seller,
     chosen.offer.entry,
-    coalesce(chosen.offer.bare_model, chosen.model) as bare_model,
+    coalesce(chosen.offer.bare_model, spellings.bare_model, chosen.model) as bare_model,
     coalesce(
         undated.offer.usual_price <> chosen.offer.usual_price and undated.offer.edition = chosen.offer.edition, false
     ) as is_priced_apart
 from chosen
+left join spellings on chosen.model = spellings.name and spellings.named_seller is not null
 left join offers as undated
     on {{ am_undated('chosen.model') }} = undated.name and chosen.offer.seller = undated.offer.seller

@@ -55,7 +55,11 @@ priced as (
         *,
         case when own_model is not null then 'own' when is_listed then 'list' end as price_source,
         coalesce(own_model, case when is_listed then entry end) as priced_as,
-        coalesce(own_provider, seller, reported_provider) as provider,
+        -- A row for OpenAI's gpt-4o also prices Azure's, but Azure sold that call.
+        coalesce(
+            case when lower(own_provider) in (select seller from {{ ref('stg_list_sellers') }}) then named_seller end,
+            own_provider, seller, reported_provider
+        ) as provider,
         coalesce(given_1h, own_cache_write * standard_cache_write_1h / standard_cache_write, own_cache_write)
             as own_cache_write_1h
     from overlaid
@@ -76,8 +80,8 @@ adjusted as (
     inner join {{ ref('int_adjustments') }} as rules
         on
             (
-                rules.provider is null or rules.provider in (lower(priced.provider), priced.reported_provider)
-                or rules.seller = lower(priced.provider)
+                rules.provider is null or lower(priced.provider) = rules.provider
+                or rules.seller in (lower(priced.provider), priced.named_seller)
             )
             and (
                 rules.model is null
