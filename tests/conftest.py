@@ -3,6 +3,7 @@ import os
 import shutil
 
 import pytest
+from dbt_common.tests import enable_test_caching
 from hypothesis import HealthCheck, Phase, settings
 
 from agentmart.home import Home
@@ -24,6 +25,7 @@ settings.load_profile("seeded")
 
 # With dbt and the frameworks imported, each full collection is slow.
 gc.set_threshold(50_000)
+enable_test_caching()  # Of parsed Jinja, between the builds of one process.
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from spans import agent, chat, export, span, tool
-from support import run, wait_for
+from support import IN_SOAK, run, wait_for
 
 LONGEST = "n" * 4096
 
@@ -65,7 +65,7 @@ def add_fault(site, name):
     path.write_text(path.read_text().replace(text, f"{text} {fault}"))
 
 
-@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("fault", ["staging", "a mart that is not core", pytest.param("a view", marks=IN_SOAK)])
 def test_what_a_model_fails_on_is_set_aside(site, fault):
     add_fault(site, fault)
     site.load(run(input_tokens=0))

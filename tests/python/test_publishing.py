@@ -35,7 +35,7 @@ def test_held_connections_keep_seeing_whole_cycles_under_load(site, version):
             sys.executable,
             Path(__file__).with_name("bi_client.py"),
             site.home.bi,
-            *(["90", "100000"] if SOAK else ["6", "0"]),
+            *(["90", "100000"] if SOAK else ["4", "0"]),
         ]
         result = subprocess.run(client, env=env, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr

@@ -11,7 +11,8 @@ import sys
 import duckdb
 
 from agentmart.home import Home
-from agentmart.ingest import repeats
+from agentmart.ingest import inbox, repeats
+from agentmart.pipeline import open_pipeline
 from agentmart.transform import runner
 from support import Site, event, numbered, run, wait_for
 
@@ -86,17 +87,7 @@ def test_forget_takes_what_the_file_holds_now_and_it_stays_forgotten(site):
     assert site.numbers() == [2, 3, 6]
 
 
-def test_forget_takes_a_folder_with_all_that_its_files_have_held(site, tmp_path):
-    (tmp_path / "logs").mkdir()
-    for first in (1, 3):
-        (tmp_path / "logs/a.jsonl").write_bytes(numbered(first, first + 2))
-        site.cli("load", "--stream", "agent_runs", tmp_path / "logs")
-    site.load(run(input_tokens=0))
-    assert "Forgot 4 records" in site.cli("forget", tmp_path / "logs").stdout
-    assert site.numbers() == [0]
-
-
-def test_a_users_incremental_model_follows_a_forget(site):
+def test_forget_takes_all_that_a_folder_has_held_and_a_users_incremental_model_follows(site, tmp_path):
     for name, config in {
         "mine": "meta={'publish': true}",
         "kept": "meta={'publish': true}, full_refresh=false",
@@ -104,10 +95,16 @@ def test_a_users_incremental_model_follows_a_forget(site):
         (site.root / f"models/{name}.sql").write_text(
             "{{ config(materialized='incremental', unique_key='run_id', " + config + ") }} from {{ ref('agent_runs') }}"
         )
-    mistake = site.drop(run(input_tokens=1))
+    (tmp_path / "logs").mkdir()
+    with open_pipeline(site.home) as pipeline:
+        for first in (1, 3):
+            (tmp_path / "logs/a.jsonl").write_bytes(numbered(first, first + 2))
+            pipeline.intake.offer_named(list(inbox.walk("agent_runs", str(tmp_path / "logs"))))
+            pipeline.intake.load()
     site.load(run(input_tokens=0))
-    site.cli("forget", mistake)
-    assert [site.column(f"select input_tokens from {name} order by 1") for name in ("mine", "kept")] == [[0], [0, 1]]
+    assert "Forgot 4 records" in site.cli("forget", tmp_path / "logs").stdout
+    assert site.numbers() == site.column("select input_tokens from mine") == [0]
+    assert site.value("select count(*) from kept") == 5
 
 
 def files_holding(folder, text):
