@@ -9,7 +9,7 @@ demo: .venv/product
 	$(BIN)/agentmart demo
 
 test: .venv/tools
-	$(BIN)/pytest -n 3 --dist worksteal
+	$(BIN)/pytest -n 2 --dist worksteal
 
 # Kafka and Spark. Spark needs Java 17.
 test-scale: .venv/extras

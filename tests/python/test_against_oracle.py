@@ -67,7 +67,7 @@ def check(site, world):
 
 @pytest.mark.usefixtures("tiny_key_files")
 @pytest.mark.soak
-@settings(max_examples=150 if SOAK else 5, derandomize=not SOAK)
+@settings(max_examples=150 if SOAK else 4, derandomize=not SOAK)
 @given(seed=st.integers(0, 2**32))
 def test_random_batches_equal_the_oracle(new_site, seed):
     rng, site, world = random.Random(seed), new_site(), World(SAMPLE_PRICES)

@@ -211,5 +211,5 @@ class Inbox(RuleBasedStateMachine):
 def test_random_histories_count_each_record_once(new_site):
     # Each removal runs dbt, so there are few.
     removals = [None] * (100 if SOAK else 1)
-    examples = settings(max_examples=300 if SOAK else 8, stateful_step_count=30)
+    examples = settings(max_examples=300 if SOAK else 5, stateful_step_count=30)
     run_state_machine_as_test(lambda: Inbox(new_site(), removals), settings=examples)

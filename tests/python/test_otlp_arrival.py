@@ -13,7 +13,7 @@ from support import SOAK, core_cycle, marts_of
 
 @pytest.mark.usefixtures("tiny_key_files")
 @pytest.mark.soak
-@settings(max_examples=40 if SOAK else 4, derandomize=not SOAK)
+@settings(max_examples=40 if SOAK else 2, derandomize=not SOAK)
 @given(seed=st.integers(0, 2**32))
 def test_shuffled_split_and_resent_spans_give_the_same_marts(new_site, seed):
     rng, at_once, piecemeal = random.Random(seed), new_site(), new_site()

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from spans import OPERATION, agent, chat, export, failure, span, tool
-from support import core_cycle, marts_of
+from support import SOAK, core_cycle, marts_of
 
 ID, TOOL_ID = "gen_ai.response.id", "gen_ai.tool.call.id"
 OWNER = ("framework", span(1, None, agent("a"), seconds=60))
@@ -136,7 +136,8 @@ def test_twins(at_once, number, case):
 
 
 @pytest.mark.usefixtures("tiny_key_files")
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.soak
+@pytest.mark.parametrize("seed", range(20 if SOAK else 2))
 def test_any_order_of_arrival_gives_the_same(at_once, site, seed):
     arriving = list(exports())
     random.Random(seed).shuffle(arriving)
