@@ -208,10 +208,8 @@ class Pipeline:
         if not plan.user_models:
             return
         progress = dict(self.connection().execute("select name, batch_id from state.user_models").fetchall())
-        done, latest = (
-            min(progress.get(name, -1) for name in plan.user_models),
-            warehouse.last_batches(self.connection()),
-        )
+        done = min(progress.get(name, -1) for name in plan.user_models)
+        latest = warehouse.last_batches(self.connection())
         if done < max(latest.values()):
             self.close()
             runner.build_users(self.home, plan.user_models, afresh=max(done, 0) < latest[warehouse.PRICE_CHANGES])

@@ -96,7 +96,7 @@ def end_of_element(text: str, start: int, at_end: bool) -> int | None:
         return line
     if is_unfinished:
         return _end_before_lookalike(text, start) if at_end and text.rstrip().endswith("]") else None
-    if end := _start_of_sibling(text, start):
+    if end := _start_of_sibling(text, start, at_end):
         return len(text[:end].rstrip(_SEPARATORS))
     if not at_end:
         return None
@@ -113,7 +113,7 @@ def _end_before_lookalike(text: str, start: int) -> int | None:
     return None
 
 
-def _start_of_sibling(text: str, start: int) -> int | None:
+def _start_of_sibling(text: str, start: int, at_end: bool) -> int | None:
     """The next object that is an element of the outer array, and not of one inside the broken element."""
     inner_until = 0
     for match, end in _whole_objects(text, start + 1):
@@ -123,6 +123,8 @@ def _start_of_sibling(text: str, start: int) -> int | None:
             after = _BETWEEN_ELEMENTS.match(text, end).end()  # type: ignore[union-attr]
             if not text.startswith("{", after) or not (end := end_of_whole(text, after) or 0):
                 break
+        if not at_end and text[after : after + 64].strip() in ("", "]"):
+            return None  # What follows will tell.
         if not _END_OF_INNER_ARRAY.match(text, after):
             return match.start()
         inner_until = after
