@@ -101,10 +101,10 @@ class Identifier:
 
     def _marked_after(self, progress: Progress, opening: Opening) -> set[int]:
         """A file that starts by repeating one content may go on to repeat others."""
-        found, checksums = set[int](), list[int]()
+        found, checksums, banner = set[int](), list[int](), opening.banner_marks(self._stream)
         for block in self._blocks(progress, opening):
             checksums = [*checksums[-1:], *map(marks.checksum, block.objects.records())]
-            found |= self._marked(list(marks.of_pairs(self._stream, checksums)), opening.banner_marks(self._stream))
+            found |= self._marked(list(marks.of_pairs(self._stream, checksums)), banner)
         return found
 
     def _longest_start(self, opening: Opening, marked: set[int]) -> Content | None:

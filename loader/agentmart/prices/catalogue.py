@@ -39,10 +39,10 @@ def entries() -> Iterator[Entry]:
     for provider in providers:
         resold = [model for id_ in provider.fallback_model_providers or () for model in by_id[id_].models]
         own = {model.id.lower() for model in provider.models}
-        for model in (*provider.models, *resold):
-            is_own = any(model is other for other in provider.models) if resold else True
+        for place, model in enumerate((*provider.models, *resold)):
+            is_own = place < len(provider.models)
             name = model.id.lower()
-            prices = [] if why_unpriced(model) else list(_prices(model, has_tiers=is_own))
+            prices = list(_prices(model, has_tiers=is_own)) if _is_billed_by_token(model) else []
             yield {
                 "seller": provider.id,
                 "model": name if is_own or name not in own else f"{name} (resold)",
@@ -56,15 +56,15 @@ def entries() -> Iterator[Entry]:
             }
 
 
-def why_unpriced(model: types.ModelInfo) -> str | None:
+def _is_billed_by_token(model: types.ModelInfo) -> bool:
     """Records count tokens and calls, and nothing else."""
     for price in [model.prices] if isinstance(model.prices, types.ModelPrice) else [p.prices for p in model.prices]:
         keys = {key for key, value in vars(price).items() if value is not None}
-        others = sorted(keys - {*_RATES, "requests_kcount"})
+        others = keys - {*_RATES, "requests_kcount"}
         lacks_output = "output_mtok" not in keys and any("output" in key for key in others)
         if "output_reasoning_mtok" in keys or lacks_output or (others and "input_mtok" not in keys):
-            return f"it is billed by {', '.join(others)}"
-    return None
+            return False
+    return True
 
 
 def _prices(model: types.ModelInfo, has_tiers: bool) -> Iterator[list[Any]]:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from agentmart import seeds
 from agentmart.home import Home
 from agentmart.prices import listing, tables
-from agentmart.storage.sql import Connection
+from agentmart.storage.sql import Connection, scalar
 from agentmart.storage.warehouse import PRICE_CHANGES, last_batch, transaction
 
 SEEDS = ("dim_models", "price_adjustments")
@@ -26,10 +26,9 @@ class Change:
         read = {name: seeds.read(home, name) for name in SEEDS}
         edited = {name: seed for name, seed in read.items() if held.get(name, seed.fingerprint) != seed.fingerprint}
         catalogue = listing.read(home)
-        last = con.execute("select arg_max(catalogue, (batch_id, loaded_at)) from raw.price_changes").fetchall()[0][0]
-        return (
-            cls(edited, catalogue, last != catalogue.fingerprint) if edited or last != catalogue.fingerprint else None
-        )
+        last = scalar(con, "select arg_max(catalogue, (batch_id, loaded_at)) from raw.price_changes")
+        is_new = last != catalogue.fingerprint
+        return cls(edited, catalogue, is_new) if edited or is_new else None
 
     def apply(self, con: Connection) -> None:
         with transaction(con):
@@ -41,7 +40,8 @@ class Change:
                 columns = ", ".join(tables.cast_cells(name, first=1))
                 con.execute(f"create or replace table raw.{name} as select {columns} from {cells}", [rows])
             # With no records there is nothing to price again.
-            batch = last_batch(con) and last_batch(con) + 1
+            last = last_batch(con)
+            batch = last + 1 if last else 0
             now = datetime.now(UTC).replace(tzinfo=None)
             con.execute("insert into raw.price_changes values (?, ?, ?)", [batch, now, self.catalogue.fingerprint])
             con.execute("update state.streams set batch_id = ? where stream = ?", [batch, PRICE_CHANGES])

@@ -47,7 +47,8 @@ class Publisher:
     def done_batch(self, con: Connection, tables: list[Table]) -> int:
         """The last batch that all our published marts hold."""
         current = self.generations.current()
-        held, wanted = self._versions_in(con, current) if current else {}, delta.versions(con, tables)
+        held = self._versions_in(con, current) if current else {}
+        wanted = delta.versions(con, tables)
         return min(
             held[t.name][1] if delta.can_update(held.get(t.name), wanted[t.name]) else 0 for t in tables if t.is_ours
         )
