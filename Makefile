@@ -29,7 +29,7 @@ lint: .venv/extras
 soak: .venv/tools
 	AGENTMART_SOAK=1 $(BIN)/pytest -s -m soak
 
-bench: .venv/product .venv-peers/ready .venv-flink/ready
+bench: .venv/product .venv-peers/ready .venv-flink/ready .venv-phoenix/ready
 	$(BIN)/python benchmarks/run.py $(PARTS)
 
 pins: .venv/bin/uv

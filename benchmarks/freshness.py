@@ -23,6 +23,7 @@ TICK = 0.1  # The feed writes one file a stream this often, since Spark cannot f
 WARM_UP_SECONDS = 30
 STREAMS = ("agent_runs", "agent_traces")
 FILTERED = (b"HEALTHCHECK", b"EVAL", b"started")
+RUNS = "select coalesce(sum(total_traces), 0) from agent_performance_metrics"
 
 Sightings = list[tuple[float, int]]  # A time, and the runs visible by then.
 
@@ -79,7 +80,12 @@ def _measure(inbox: Path, seen: Sightings, rate: int, seconds: int, late_percent
             draft.rename(inbox / stream / f"live{run + tick:012}.jsonl")
         total += kept
         written.append((due, total))  # From when it was due, so that a starved writer hides no delay.
-    deadline = time.time() + 120
+    return delays(written[round(WARM_UP_SECONDS / TICK) :], seen)
+
+
+def delays(written: Sightings, seen: Sightings) -> Freshness:
+    """Waits for the last of the runs."""
+    deadline, total = time.time() + 120, written[-1][1]
     while not seen or seen[-1][1] < total:
         if time.time() > deadline:
             raise RuntimeError(f"only {seen[-1:]} of {total} runs arrived")
@@ -87,9 +93,30 @@ def _measure(inbox: Path, seen: Sightings, rate: int, seconds: int, late_percent
     if seen[-1][1] != total:
         raise RuntimeError(f"{seen[-1][1]} runs arrived, and {total} were written")
     counts = [count for _, count in seen]
-    delays = [seen[bisect.bisect_left(counts, n)][0] - at for at, n in written[round(WARM_UP_SECONDS / TICK) :]]
-    percentiles = statistics.quantiles(delays, n=100)
+    percentiles = statistics.quantiles([seen[bisect.bisect_left(counts, n)][0] - at for at, n in written], n=100)
     return Freshness(percentiles[49], percentiles[94], percentiles[98])
+
+
+@contextmanager
+def watching(home: Path) -> Iterator[Sightings]:
+    """Polls the window mart on a held connection, for the runs that are added."""
+    seen: Sightings = []
+    is_over = threading.Event()
+    with marts.connect(Home(home)) as con:
+        before = con.execute(RUNS).fetchall()[0][0]
+
+        def read() -> None:
+            while not is_over.wait(0.05):
+                visible = con.execute(RUNS).fetchall()[0][0] - before
+                seen.append((time.time(), visible))
+
+        reader = threading.Thread(target=read)
+        reader.start()
+        try:
+            yield seen
+        finally:
+            is_over.set()
+            reader.join()
 
 
 @contextmanager

@@ -13,6 +13,7 @@ import backfill
 import chart
 import feed
 import freshness
+import receiver
 from agentmart.home import Home
 from agentmart.publish import marts
 from feed import Shape
@@ -154,6 +155,14 @@ def otlp(work: Path) -> None:
         say("100 spans after them", agentmart(home, "load"))
 
 
+def receive(work: Path) -> None:
+    """Protobuf over HTTP: at a steady rate, and then flat out against Arize Phoenix."""
+    say("10,000 spans a second for 100 s", receiver.steady(new_home(work / "steady"), 10_000, LIVE_SECONDS))
+    ours = receiver.most_of_agentmart(new_home(work / "home"), 500_000)
+    theirs = receiver.most_of_phoenix(work / "phoenix", 10_000)
+    say("spans a second", f"{ours:,.0f}; Phoenix {theirs:,.0f}, {ours / theirs:.1f} times as many")
+
+
 def gone(work: Path) -> None:
     """1M files of one record, loaded and deleted, against a new home."""
     old, new = new_home(work / "old"), new_home(work / "new")
@@ -170,7 +179,7 @@ def gone(work: Path) -> None:
             daemon.terminate()
 
 
-PARTS = {part.__name__: part for part in (small, live, history, sustained, shapes, otlp, gone, large, huge)}
+PARTS = {part.__name__: part for part in (small, live, history, sustained, shapes, otlp, receive, gone, large, huge)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or PARTS:

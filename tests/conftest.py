@@ -30,8 +30,9 @@ enable_test_caching()  # Of parsed Jinja, between the builds of one process.
 
 @pytest.fixture(scope="session", autouse=True)
 def _clean_environment():
-    for name in ("AGENTMART_HOME", "AGENTMART_AFTER_LOAD", "AGENTMART_MEMORY_LIMIT"):
-        os.environ.pop(name, None)
+    for name in [name for name in os.environ if name.startswith("AGENTMART_") and name != "AGENTMART_SOAK"]:
+        del os.environ[name]
+    os.environ["NO_PROXY"] = os.environ["no_proxy"] = "127.0.0.1,localhost"
 
 
 @pytest.fixture(scope="session")

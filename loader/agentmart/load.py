@@ -1,11 +1,13 @@
 """The one-shot load, for the command line, cron and orchestrators."""
 
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from agentmart.alerts.notifier import Notifier
 from agentmart.errors import AgentmartError, explain
 from agentmart.home import STREAMS, Home
 from agentmart.ingest import inbox
@@ -42,7 +44,7 @@ def load(
 ) -> Summary:
     """Loads what is new in the inbox, or else `paths` as `stream`, and updates every mart."""
     named = _find(home, stream, paths)
-    with locks.turn(home.require()), _failure_recorded(home), closing(Pipeline(home)) as pipeline:
+    with _alerts_sent(home.require()), locks.turn(home), _failure_recorded(home), closing(Pipeline(home)) as pipeline:
         intake = pipeline.intake
         repriced = pipeline.reprice()
         first_batch = warehouse.last_batch(pipeline.connection())
@@ -72,6 +74,19 @@ def load(
         summary = Summary.since(pipeline.connection(), first_batch)
         summary.repriced, summary.pending, summary.problems = repriced, health.pending, health.problems
         return summary
+
+
+@contextmanager
+def _alerts_sent(home: Home) -> Iterator[None]:
+    """Once the turn is over, so that a slow delivery holds up no other writer."""
+    started = time.time()
+    try:
+        yield
+    except Exception as error:
+        with suppress(OSError):
+            Notifier(home).check(Health(error=explain(error)), complete_until=0)
+        raise
+    Notifier(home).check(Health.read(home), complete_until=started)
 
 
 @contextmanager

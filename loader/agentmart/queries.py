@@ -3,14 +3,15 @@
 Each works on the warehouse, and those on marts alone on a published file too.
 """
 
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any
 
 from agentmart.home import STREAMS
-from agentmart.storage.sql import Connection, records, scalar
+from agentmart.storage.sql import Connection, literal, records, scalar
 
 OUTCOMES = ("loaded", "kept", "filtered", "duplicates", "rejected")
+STAGED_RECORDS, STAGED_SPANS = "stg_records", "stg_otlp_spans"
 REJECT_COLUMNS = ["source", "file", "line", "reason", "loaded_at", "text"]
 
 
@@ -109,14 +110,95 @@ def unread_fields(con: Connection, after_batch: int = 0) -> list[tuple[str, str 
     ).fetchall()
 
 
-def current_alerts(con: Connection) -> list[dict[str, Any]]:
-    """Each has a key for each dimension too."""
+def current_alerts(con: Connection, now: float, complete_until: float) -> list[dict[str, Any]]:
+    """Each has a key for each dimension too. A silence counts only as far as the marts are known to be complete."""
     return records(
         con,
-        "select * exclude (period_end, total_traces, current_until, rule_id) "
-        "replace (strftime(period_start, '%Y-%m-%dT%H:%M:%SZ') as period_start) "
-        "from alerts where now()::timestamp between alerts.period_start and current_until order by all",
+        """
+        select * exclude (period_end, total_traces, current_until, rule_id) from alerts
+        where $1 between period_start and current_until and metric <> 'silent_minutes'
+        union all by name
+        select * exclude (last_run_at, silent_from, rule_id), 'silent_minutes' as metric, silent_from as period_start,
+            round(epoch($2 - last_run_at) / 60, 1) as observed
+        from alert_deadlines where silent_from < $2
+        order by all
+        """,
+        *(datetime.fromtimestamp(time, UTC).replace(tzinfo=None) for time in (now, complete_until)),
     )
+
+
+def runs_between(con: Connection, since: datetime, until: datetime, or_calling: bool) -> tuple[str, str]:
+    """Conditions on windows and on runs, for those that began in this time, or else made a model call in it."""
+    began = f"window_start >= '{since}' and window_start < '{until}'"
+    calls = f"from model_calls where event_ts >= '{since}' and event_ts < '{until}' and window_start < '{since}'"
+    if not (first := or_calling and scalar(con, f"select min(window_start) {calls}")):
+        return began, began
+    windows = f"window_start >= '{first}' and window_start < '{until}'"
+    return windows, f"{windows} and ({began} or run_id in (select run_id {calls}))"
+
+
+def error_types(con: Connection, runs: str, most: int) -> list[tuple[str, int]]:
+    """The commonest among the runs that meet the condition `runs`."""
+    return con.execute(
+        f"select error_type, count(*) from agent_runs where {runs} and not is_success "
+        f"group by 1 order by 2 desc, 1 limit {most}"
+    ).fetchall()
+
+
+def failing_tools(con: Connection, windows: str, runs: str, most: int) -> list[tuple[str, int, int, str]]:
+    """Each with its failed calls, all its calls and its usual error. Those that failed in failed runs come first."""
+    return con.execute(
+        "select tool_name, count_if(is_error)::bigint as failed, count(*), mode(error_type) "
+        f"from (from agent_tool_calls where {windows}) "
+        f"join (select run_id, is_success from agent_runs where {runs}) using (run_id) group by 1 having failed > 0 "
+        f"order by count_if(is_error and not is_success) desc, failed desc, 1 limit {most}"
+    ).fetchall()
+
+
+def has_failed_call(windows: str, tool: str) -> str:
+    """A condition on runs."""
+    return (
+        f"run_id in (select run_id from agent_tool_calls where {windows} and is_error and tool_name = {literal(tool)})"
+    )
+
+
+def example_runs(con: Connection, runs: str, rank: str, most: int) -> list[tuple[int, str | None]]:
+    return con.execute(
+        f"select run_id, trace_id from agent_runs where {runs} order by {rank} desc nulls last, run_id limit {most}"
+    ).fetchall()
+
+
+def parts_of_trace(con: Connection, id_: str) -> tuple[str | None, list[int], list[int]]:
+    """For a trace's id or else a run's: the trace's id, and the raw run records and exports that are of it."""
+
+    def of(model: str, trace_id: str) -> list[int]:
+        ids = con.execute(f"select distinct record_id from {model} where trace_id = ?", [trace_id]).fetchall()
+        return [record for (record,) in ids]
+
+    for trace_id in dict.fromkeys((id_, id_.lower())):
+        if any(parts := (of(STAGED_RECORDS, trace_id), of(STAGED_SPANS, trace_id))):
+            return trace_id, *parts
+    for run_id, trace_id in con.execute(
+        "select run_id, trace_id from agent_runs where run_id = try_cast(? as bigint)", [id_]
+    ).fetchall():
+        return parts_of_trace(con, trace_id) if trace_id else (None, [run_id], [])
+    return None, [], []
+
+
+def runs_of_trace(con: Connection, trace_id: str | None, record_ids: list[int]) -> list[dict[str, Any]]:
+    where, value = ("trace_id", trace_id) if trace_id else ("run_id", record_ids[0])
+    return records(con, f"from agent_runs where {where} = ? order by event_ts, run_id", value)
+
+
+def calls_of_trace(con: Connection, trace_id: str | None) -> dict[str, dict[str, Any]]:
+    """The model calls, by their span's id."""
+    return {call["span_id"]: call for call in records(con, "from model_calls where trace_id = ?", trace_id)}
+
+
+def payloads(con: Connection, record_ids: list[int]) -> dict[int, str]:
+    where = f"record_id in ({', '.join(map(str, record_ids))}) and payload is not null"
+    texts = " union all ".join(f"select record_id, payload from raw.{stream} where {where}" for stream in STREAMS)
+    return dict(con.execute(texts).fetchall())
 
 
 def midnight(con: Connection, day: date) -> datetime:

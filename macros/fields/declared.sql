@@ -17,7 +17,7 @@
     {%- for name, field in mart.config.meta.other_fields.items() %}{% do found.update({name: dict(field, column=name)}) %}{% endfor -%}
 
     {%- set taken = ['cost_date', 'span_id', 'is_error', 'rule', 'metric', 'threshold', 'min_runs'] + found | list -%}
-    {%- for node in ['agent_runs', 'model_calls', 'daily_costs', 'alerts'] -%}
+    {%- for node in ['agent_runs', 'model_calls', 'daily_costs', 'alerts', 'alert_deadlines'] -%}
         {%- do taken.extend(graph.nodes['model.agentmart.' ~ node].columns) -%}
     {%- endfor -%}
     {%- for name in am_dimensions() -%}

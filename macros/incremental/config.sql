@@ -3,8 +3,8 @@
     {%- set meta, problems = node.config.meta, [] -%}
     {%- set strategies = ['append', 'replace', 'whole', 'view'] -%}
     {%- set keys = [
-        'strategy', 'key', 'changes', 'triggers', 'needs_stream', 'lookup_keys', 'search_key', 'uncompressed',
-        'publish', 'core', 'has_dimensions', 'other_fields', 'standard_spellings',
+        'strategy', 'key', 'changes', 'triggers', 'needs_stream', 'needs_rows', 'lookup_keys', 'search_key',
+        'uncompressed', 'publish', 'core', 'has_dimensions', 'other_fields', 'standard_spellings',
     ] -%}
     {%- for key in meta if key not in keys -%}
         {%- do problems.append('there is no key ' ~ key ~ '; the keys are ' ~ keys | join(', ')) -%}
@@ -21,7 +21,7 @@
     {%- if meta.get('needs_stream', 'otlp') not in am_record_streams() + ['otlp'] -%}
         {%- do problems.append('needs_stream must name a stream') -%}
     {%- endif -%}
-    {%- for name in meta.get('triggers', []) + ([meta.changes] if 'changes' in meta else []) if name not in am_stored_parents(node) -%}
+    {%- for name in meta.get('triggers', []) + [meta.get('changes'), meta.get('needs_rows')] if name and name not in am_stored_parents(node) -%}
         {%- do problems.append('it must ref ' ~ name ~ ', so that it runs first') -%}
     {%- endfor -%}
     {%- if problems %}{{ exceptions.raise_compiler_error('In the meta of ' ~ node.name ~ ', ' ~ problems | join('; ')) }}{% endif -%}

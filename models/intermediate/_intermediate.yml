@@ -32,16 +32,6 @@ models:
     description: One row for each day and model with unpriced runs.
     data_tests:
       - am_unique_key: {arguments: {columns: [event_date, model]}}
-  - name: int_alert_rules
-    description: One row for each rule of alert_rules.csv, typed.
-  - name: int_window_alerts
-    description: One row for each window, rule and scope in breach of an error rate or latency rule.
-    data_tests:
-      - am_unique_key: {arguments: {columns: [window_start, rule_id, scope_tenant, scope_agent], dimension_prefix: dim_}}
-  - name: int_daily_alerts
-    description: One row for each day, rule and scope in breach of a budget.
-    data_tests:
-      - am_unique_key: {arguments: {columns: [event_date, rule_id, scope_tenant, scope_agent], dimension_prefix: dim_}}
   - name: int_changed_traces
     description: One row for each batch and each trace that it gave new spans or a fuller copy, or reported in a second stream.
     data_tests: &one_for_each_trace

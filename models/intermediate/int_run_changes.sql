@@ -6,6 +6,7 @@
         window_start,
         event_date,
         event_date as cost_date,
+        cast(date_trunc('month', event_date) as date) as event_month,
         session_id
     from {{ runs }}
     {{ 'union all' if not loop.last }}

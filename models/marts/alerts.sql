@@ -1,25 +1,50 @@
-{{ config(materialized='incremental_batches', meta={'strategy': 'whole', 'publish': true, 'has_dimensions': true}) }}
+{{ config(
+    materialized='incremental_batches',
+    meta={'strategy': 'whole', 'needs_rows': 'int_alert_rules', 'publish': true, 'has_dimensions': true}
+) }}
 
-with breaches as (
+-- depends_on: {{ ref('int_alert_rules') }}
+with silences as (
     select
-        {{ am_day_start('event_date') }} as period_start,
-        {{ am_day_start('event_date + 1') }} as period_end,
-        {{ am_day_start('event_date + 1') }} as current_until,
+        *,
+        coalesce(previous_ts, lag(last_ts) over (partition by {{ am_alert_scope() }} order by event_ts)) as quiet_since
+    from {{ ref('int_resumptions') }}
+),
+
+breaches as (
+    select
+        {{ am_day_start('first_day') }} as period_start,
+        {{ am_day_start('final_day + 1') }} as period_end,
+        {{ am_day_start('final_day + 1') }} as current_until,
         {{ am_alert_scope() }},
         observed,
         total_traces
-    from {{ ref('int_daily_alerts') }}
+    from {{ ref('int_budget_alerts') }}
+
+    {% for windows in [ref('int_window_alerts'), ref('int_spend_alerts')] %}
+        union all
+
+        select
+            window_start as period_start,
+            {{ am_window_end('window_start') }} as period_end,
+            {{ am_window_end(am_window_end('window_start')) }} as current_until,
+            {{ am_alert_scope() }},
+            observed,
+            total_traces
+        from {{ windows }}
+    {% endfor %}
 
     union all
 
     select
-        window_start as period_start,
-        {{ am_window_end('window_start') }} as period_end,
-        {{ am_window_end(am_window_end('window_start')) }} as current_until,
+        {{ am_silent_from('quiet_since') }} as period_start,
+        event_ts as period_end,
+        event_ts as current_until,
         {{ am_alert_scope() }},
-        observed,
-        total_traces
-    from {{ ref('int_window_alerts') }}
+        {{ am_minutes_between('quiet_since', 'event_ts') }} as observed,
+        0 as total_traces
+    from silences
+    where {{ am_minutes_between('quiet_since', 'event_ts') }} > threshold
 )
 
 select

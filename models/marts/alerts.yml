@@ -1,6 +1,6 @@
 models:
   - name: alerts
-    description: One row for each breach of a rule in alert_rules.csv, by day or window.
+    description: One row for each breach of a rule in alert_rules.csv, by window, day or month, or by silence once it has ended.
     config:
       access: public
       contract: {enforced: true}
@@ -12,10 +12,10 @@ models:
         description: The rule's name in alert_rules.csv, else its metric.
       - name: metric
         data_type: string
-        description: daily_budget, error_rate or p95_latency.
+        description: error_rate, p95_latency, window_cost, window_tokens, daily_budget, monthly_budget or silent_minutes.
       - name: period_start
         data_type: timestamp
-        description: The start of the day or window in breach, in UTC.
+        description: The start of the window, day or month in breach, or when a silence became too long, in UTC.
       - name: period_end
         data_type: timestamp
         description: Its end, in UTC.
@@ -27,7 +27,7 @@ models:
         description: The agent in breach. Null for a rule on all agents together.
       - name: observed
         data_type: double
-        description: "The metric's value: dollars, a share from 0 to 1, or milliseconds."
+        description: "The metric's value: dollars, tokens, a share from 0 to 1, milliseconds or minutes."
       - name: threshold
         data_type: double
         description: The value that the rule allows.
@@ -36,7 +36,7 @@ models:
         description: '{{ doc("am_total_traces") }}'
       - name: current_until
         data_type: timestamp
-        description: "Until when the alert counts as current: the end of its day, or of the next window."
+        description: "Until when the alert counts as current: the end of its period, or for a window, of the next."
       - name: rule_id
         data_type: bigint
         description: Tells apart rules with the same name.

@@ -37,6 +37,9 @@ checked as (
         lower(given_model) as model,
         lower({{ am_cut_name(am_to_label('given_provider')) }}) as reported_provider,
         coalesce(given_error_message, given_error) as error_message,
+        case
+            when {{ am_is_tracing() }} then {{ am_each('tool_calls_text', 'entry', am_json_at('entry', "'$.error'")) }}
+        end as tool_errors,
         {{ am_sampled_keys() }} as suspect_keys
     from typed
 ),
@@ -83,6 +86,7 @@ select
     given_cost_usd as reported_cost_usd,
     coalesce(given_cache_hit, false) as is_cache_hit,
     given_tool_calls as tool_calls,
+    tool_errors,
     {% for label in am_label_columns() %}
         given_{{ label }} as {{ label }},
     {% endfor %}

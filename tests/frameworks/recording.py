@@ -49,8 +49,8 @@ def install(folder):
     return environment
 
 
-def run(name):
-    """A stack's OTLP exports, and the provider's log."""
+def run(name, receiver=None):
+    """A stack's OTLP exports, unless they go to the URL `receiver`, and the provider's log."""
     stack = STACKS[name]
     environment, script = install(stack["folder"]), Script(stack.get("tools", {}))
     with serving(script) as server, tempfile.TemporaryDirectory() as scratch:
@@ -69,12 +69,15 @@ def run(name):
             "NO_PROXY": "127.0.0.1,localhost",
             "NODE_USE_ENV_PROXY": "1",
             "OTEL_SERVICE_NAME": name,
-            "OTEL_EXPORTER_OTLP_ENDPOINT": url,
+            "OTEL_EXPORTER_OTLP_ENDPOINT": receiver or url,
             "OPENAI_BASE_URL": f"{url}/v1",
             "ANTHROPIC_BASE_URL": url,
             "GOOGLE_GEMINI_BASE_URL": url,
             **dict.fromkeys(["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"], "stand-in"),
-            **{key: value.replace("{url}", url) for key, value in stack.get("environment", {}).items()},
+            **{
+                key: value.replace("{url}", url).replace("{otlp}", receiver or url)
+                for key, value in stack.get("environment", {}).items()
+            },
         }
         subprocess.run(stack["command"], cwd=scratch, env=variables, stdin=subprocess.DEVNULL, check=True, timeout=600)
     assert not server.refused, f"{name} tried to reach {set(server.refused)}: turn that off"

@@ -82,7 +82,7 @@ def check(site, name, recorded):
     assert {call["case"] for call in calls} >= set(CASES) - set(stack.get("skips", []))
 
     def rows(sql):
-        return [row[1:] for row in site.rows(sql) if row[0] in ids]
+        return [row[1:] for row in site.rows(sql) if row[0] in ids or not recorded["exports"]]
 
     ids = trace_ids(recorded["exports"])
     usage = (

@@ -1,5 +1,8 @@
 """Small OTLP/JSON traces."""
 
+import base64
+import json
+import re
 from collections import Counter
 from datetime import UTC, datetime
 
@@ -81,3 +84,17 @@ def random_traces(rng):
     for trace in range(1, 7):
         grow(trace, rng.choice([None, 999]), "svc", 0)
     return spans, +totals
+
+
+def to_protobuf(exported):
+    """By protobuf's own parser, which takes ids in base64."""
+    from google.protobuf.json_format import Parse
+    from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+    def in_base64(match):
+        return match[1] + base64.b64encode(bytes.fromhex(match[2])).decode()
+
+    text = re.sub(
+        r'("(?:trace|span|parentSpan)Id": ")([0-9a-f]{32}|[0-9a-f]{16})(?=")', in_base64, json.dumps(exported)
+    )
+    return Parse(text, ExportTraceServiceRequest()).SerializeToString()

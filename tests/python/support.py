@@ -1,9 +1,11 @@
 """A home to test in, driven as users drive it."""
 
+import http.client
 import io
 import itertools
 import json
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -50,6 +52,23 @@ def jsonl(*items):
 def numbered(start, stop):
     """Records with no ids, which nothing but the loader can keep from counting twice."""
     return jsonl(*(run(input_tokens=number) for number in range(start, stop)))
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def post(port, path, body, kind, method="POST", **headers):
+    """The answer, with its `body` read."""
+    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+        connection.request(
+            method, path, body, {"Content-Type": kind} | {k.replace("_", "-"): v for k, v in headers.items()}
+        )
+        answer = connection.getresponse()
+        answer.body = answer.read()
+        return answer
 
 
 def wait_for(condition, seconds=60):
@@ -121,6 +140,7 @@ class Site:
         self.home, self.root = home, home.root
         self.runs = home.inbox / "agent_runs"
         self.log = home.root.parent / "daemon.log"
+        self.port = None
         self._files = 0
         self._daemons = []
 
@@ -192,6 +212,11 @@ class Site:
         if wait:
             wait_for(lambda: b"watching" in self.log.read_bytes()[started:])
         return daemon
+
+    def receive(self, *options):
+        """Starts a daemon that receives on `self.port`."""
+        self.port = self.port or free_port()
+        return self.watch("--otlp-port", str(self.port), *options)
 
     def kill_daemons(self):
         for daemon in self._daemons:

@@ -5,20 +5,13 @@ import os
 import random
 import resource
 import signal
-import socket
 import time
 import urllib.request
 
 import duckdb
 import pytest
 
-from support import PRICE_HEADER, SOAK, dbt_succeeded, numbered, run, steady_feed, wait_for
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+from support import PRICE_HEADER, SOAK, dbt_succeeded, free_port, numbered, run, steady_feed, wait_for
 
 
 @pytest.mark.parametrize("options", [(), ("--poll",), ("--interval", "0.5")], ids=str)
@@ -65,7 +58,10 @@ def test_status_metrics_logs_cron_and_a_second_daemon(site, tmp_path):
         'agentmart_alert{agent_id="a",environment="",metric="error_rate",rule="Any failure",tenant_id=""} 1.0'
         in metrics
     )
-    assert "alert Any failure: error_rate is 1, over 0, for a of all tenants" in site.cli("status").stdout
+    assert (
+        "alert Any failure: error_rate is 100.0%, over the limit of 0.0%, for a of all tenants"
+        in site.cli("status").stdout
+    )
 
 
 def test_check_fails_on_a_stale_backlog(site):

@@ -1,19 +1,25 @@
-"""A real agent framework, through OpenTelemetry's file exporter, into a running daemon."""
+"""A real agent framework, through OpenTelemetry's own exporters, into a running daemon."""
+
+import pytest
 
 from support import wait_for
 
 
-def test_a_pydantic_ai_agent_fills_the_marts_with_its_own_usage(site):
+@pytest.mark.parametrize("way", ["http", "file"])
+def test_a_pydantic_ai_agent_fills_the_marts_with_its_own_usage(site, monkeypatch, way):
     # Imported here: they are slow to import, and no other test needs them.
     from opentelemetry.exporter.otlp.json.file.trace_exporter import FileSpanExporter
+    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
     from opentelemetry.sdk.trace import TracerProvider
     from opentelemetry.sdk.trace.export import SimpleSpanProcessor
     from pydantic_ai import Agent, InstrumentationSettings
     from pydantic_ai.models.test import TestModel
 
-    site.watch()
+    site.receive()
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", f"http://localhost:{site.port}")
+    exporter = OTLPSpanExporter() if way == "http" else FileSpanExporter(site.home.inbox / "otlp/traces.jsonl")
     provider = TracerProvider()
-    provider.add_span_processor(SimpleSpanProcessor(FileSpanExporter(site.home.inbox / "otlp/traces.jsonl")))
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
     Agent.instrument_all(InstrumentationSettings(tracer_provider=provider))
     lead, researcher = Agent(TestModel(), name="lead"), Agent(TestModel(), name="researcher")
     usages = {"lead": [], "researcher": []}

@@ -11,6 +11,7 @@ from agentmart import __version__
 from agentmart.cli import logs, output
 from agentmart.errors import AgentmartError, explain
 from agentmart.home import Home
+from agentmart.text import plain
 
 _HOME_HELP = "The home's folder. Default: AGENTMART_HOME, else the current folder."
 
@@ -23,7 +24,7 @@ class _Group(click.Group):
             raise  # click ends quietly.
         except Exception as error:
             if isinstance(error, AgentmartError | OSError) or "duckdb" in type(error).__module__:
-                raise click.ClickException(output.plain(explain(error))) from None
+                raise click.ClickException(plain(explain(error))) from None
             raise
 
 

@@ -123,6 +123,13 @@ def load(
     metavar="SECONDS",
     help="Load on this schedule only.",
 )
+@click.option("--otlp-port", type=click.IntRange(1, 65535), metavar="PORT", help="Receive traces and runs over HTTP.")
+@click.option(
+    "--otlp-host",
+    default="localhost",
+    show_default=True,
+    help="The address to receive on. Any that other machines reach needs AGENTMART_OTLP_TOKEN.",
+)
 @click.option("--log-format", type=click.Choice(["plain", "json"]), default="plain", show_default=True)
 @click.option("--metrics-port", type=click.IntRange(1, 65535), metavar="PORT", help="Serve Prometheus metrics.")
 @click.option("--metrics-host", default="127.0.0.1", show_default=True, help="The address to serve them on.")
@@ -133,11 +140,13 @@ def watch(home: Home, log_format: str, metrics_port: int | None, metrics_host: s
 
     \b
     Examples:
-      agentmart watch
+      agentmart watch --otlp-port 4318
       agentmart watch --interval 60 --log-format json --metrics-port 9464
     """
+    from agentmart.daemon.alerting import alerting
     from agentmart.daemon.loop import Daemon, Options
     from agentmart.ingest.tidy import AfterLoad
+    from agentmart.receiver.process import receiving
 
     logs.configure(log_format)
     after_load = AfterLoad(options["after_load"], options["quiet_for"])
@@ -149,4 +158,7 @@ def watch(home: Home, log_format: str, metrics_port: int | None, metrics_host: s
             from agentmart.daemon import metrics
 
             stack.enter_context(metrics.serve(home, daemon, metrics_host, metrics_port))
+        stack.enter_context(alerting(home, daemon))
+        if options["otlp_port"]:
+            stack.enter_context(receiving(home, options["otlp_host"], options["otlp_port"]))
         daemon.run()

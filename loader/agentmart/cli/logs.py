@@ -4,7 +4,7 @@ import json
 import logging
 from datetime import UTC, datetime
 
-from agentmart.cli.output import plain
+from agentmart.text import plain
 
 
 class _Formatter(logging.Formatter):

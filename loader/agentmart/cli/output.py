@@ -13,20 +13,14 @@ from typing import Any
 
 import click
 
-from agentmart.spreadsheets import FORMULA
+from agentmart.text import FORMULA, one_line, plain
 
 FORMATS = ("table", "csv", "json")
 TABLE_ROWS = 1000
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(FORMULA)
 
 Rows = Iterable[Sequence[Any]]
-
-
-def plain(text: object) -> str:
-    """Text with its control characters spelt out. Line ends and tabs stay."""
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
 
 
 def say(text: object = "") -> None:
@@ -52,7 +46,7 @@ def _table(columns: Sequence[str], rows: Rows) -> None:
 
     def cell(value: object) -> str:
         text = "null" if value is None else f"{value:.12g}" if isinstance(value, float) else _spell(value)
-        return text.replace("\n", "\\n").replace("\t", "\\t")
+        return one_line(text)
 
     shown = list(islice(rows, TABLE_ROWS + 1))
     is_number = [any(type(row[i]) in (int, float, Decimal) for row in shown) for i in range(len(columns))]

@@ -1,4 +1,4 @@
-"""Commands that show a home's state: status and rejects."""
+"""Commands that show a home's state: status, rejects and test-alert."""
 
 import sys
 
@@ -83,3 +83,22 @@ def rejects(home: Home, limit: int | None, retry: bool, form: str) -> None:
         say("No rejected records.")
     elif limit is None and len(rows) == 50:
         say("These are the latest 50. Use --limit for more.")
+
+
+@main.command("test-alert")
+def test_alert() -> None:
+    """Send a test message to each Apprise URL in AGENTMART_NOTIFY_URLS.
+
+    \b
+    Example:
+      AGENTMART_NOTIFY_URLS=slack://TokenA/TokenB/TokenC agentmart test-alert
+    """
+    from agentmart.alerts import delivery
+
+    if not (targets := delivery.targets()):
+        raise click.ClickException(f"{delivery.URLS} is not set.")
+    message = delivery.Message("A test from agentmart", "Alerts will arrive here.", "info")
+    failures = [target.send(message, "test") for target in targets]
+    for target, failure in zip(targets, failures, strict=True):
+        say(f"Not sent: {failure}." if failure else f"Sent to {target.name}.")
+    sys.exit(any(failures))

@@ -23,6 +23,14 @@ class LaggingMarts:
         self._updating_since: float | None = None
         self._last_cycle = 0.0
         self._next_lull = 0.0  # Updates in a lull take at most a tenth of the time.
+        # All that had arrived by these times is in the core marts, in the update under way, and in every mart.
+        self.loaded_until = self._updating_until = self._updated_until = 0.0
+
+    @property
+    def complete_until(self) -> float:
+        if not self._pipeline.plan:
+            return 0
+        return self._updated_until if self._behind_since or self._updating_since else self.loaded_until
 
     def fall_behind(self) -> None:
         self._last_cycle = time.monotonic()
@@ -35,17 +43,18 @@ class LaggingMarts:
         cycles, plan, started = self._cycles, self._pipeline.plan, self._updating_since or time.monotonic()
         # The user's models go through dbt, which needs the warehouse to itself.
         if at_once or (plan and plan.user_models):
-            self._behind_since = None
+            self._behind_since, self._updating_until = None, self.loaded_until
             cycles.update_all()
         elif cycles.worker.is_busy():
             return False
         elif self._updating_since:
             cycles.publish()
         else:
-            self._behind_since, self._updating_since = None, started
+            self._behind_since, self._updating_since, self._updating_until = None, started, self.loaded_until
             cycles.start_others()
             return False
         self._updating_since, self._next_lull = None, started + 10 * (time.monotonic() - started)
+        self._updated_until = self._updating_until
         self._log_summary()
         return True
 

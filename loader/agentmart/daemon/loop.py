@@ -11,7 +11,7 @@ from agentmart.daemon.events import Changes
 from agentmart.daemon.lagging import LaggingMarts
 from agentmart.errors import AgentmartError, explain
 from agentmart.home import Home
-from agentmart.ingest.tidy import KEEP, AfterLoad
+from agentmart.ingest.tidy import KEEP, AfterLoad, remove_received
 from agentmart.monitoring.health import Health
 from agentmart.pipeline import Pipeline, open_pipeline
 from agentmart.storage import locks, warehouse
@@ -41,10 +41,12 @@ class Daemon:
         self._options = options
         self._changes = Changes(home)
         self._has_events = False
-        self._health = Health(failed_tests=Health.read(home).failed_tests)
+        self.health = Health(failed_tests=Health.read(home).failed_tests)
         self._next_scan = 0.0
         self._backoff = 0.0
         self._stopping = False
+        self._looked_at = 0.0
+        self.complete_until = 0.0  # The marts hold all that had arrived by this time.
         self.cycles = 0
         self.errors = 0
         self.last_cycle_seconds = 0.0
@@ -68,7 +70,7 @@ class Daemon:
 
     def run(self) -> None:
         scaffold.create_inbox(self._home)
-        self._health.write(self._home)
+        self.health.write(self._home)
         # Watch first and scan after, so that no file falls between the two.
         self._has_events = not (self._options.poll or self._options.interval) and self._changes.start()
         log.info("watching %s", self._home.inbox)
@@ -100,11 +102,13 @@ class Daemon:
             started = time.monotonic()
             is_checking = started >= next_check
             if intake.has_work:
-                self._health.behind_since = self._health.behind_since or time.time()
+                self.health.behind_since = self.health.behind_since or time.time()
             if is_repriced := is_checking and pipeline.has_price_edits():
                 for line in pipeline.reprice():
                     log.info("%s", line)
             records = intake.load() if intake.has_work else 0
+            if records:
+                remove_received(self._home, intake.ledger)
             if records or is_first or is_repriced or (is_checking and pipeline.needs_build()):
                 if is_first:  # What failed before must succeed before we report a recovery.
                     pipeline.update(core_only=True)
@@ -114,11 +118,13 @@ class Daemon:
                 self.cycles += 1
                 self.last_cycle_seconds = time.monotonic() - started
             if not intake.has_work:
-                self._health.behind_since = None
+                self.health.behind_since = None
+                lagging.loaded_until = self._looked_at
 
             is_last = self._stopping
             is_drained = bool(self._options.interval or is_first) and not intake.has_work
             is_checking |= lagging.catch_up(at_once=is_last or is_drained)
+            self.complete_until = max(self.complete_until, lagging.complete_until)
             if not cycles.publishing.is_busy() and is_checking:
                 pipeline.publisher.generations.trim()
             if is_checking:
@@ -131,8 +137,10 @@ class Daemon:
                 self._changes.arrived.wait(min(IDLE_WAKE_SECONDS, max(0, self._next_scan - time.monotonic())))
 
     def _look(self, pipeline: Pipeline) -> None:
-        paths = self._changes.take()
+        now, paths = time.time(), self._changes.take()
         started = time.monotonic()
+        if self._has_events or started >= self._next_scan:
+            self._looked_at = now
         if paths is not None and started < self._next_scan:
             for path in paths:
                 pipeline.intake.notice(path)
@@ -146,28 +154,28 @@ class Daemon:
 
     def _report(self, health: Health) -> None:
         for problem in health.problems:
-            if problem not in self._health.problems:
+            if problem not in self.health.problems:
                 log.error("%s", problem)
-        if self._health.error:
+        if self.health.error:
             log.info("recovered")
-        self._health, self._backoff = replace(health, behind_since=self._health.behind_since), 0
-        self._health.write(self._home)
+        self.health, self._backoff = replace(health, behind_since=self.health.behind_since), 0
+        self.health.write(self._home)
 
     def _while_waiting(self) -> None:
         if self._stopping:
             raise _Stopped
-        if time.time() - self._health.updated_at > CHECK_SECONDS:
+        if time.time() - self.health.updated_at > CHECK_SECONDS:
             if self._changes.arrived.is_set():
-                self._health.behind_since = self._health.behind_since or time.time()
-            self._health.write(self._home)
+                self.health.behind_since = self.health.behind_since or time.time()
+            self.health.write(self._home)
 
     def _back_off(self, error: Exception) -> None:
         self.errors += 1
         self._backoff = min(2 * self._backoff or 0.5, MAX_BACKOFF_SECONDS)
         self._next_scan = 0
-        self._health.error = explain(error)
-        self._health.write(self._home)
-        log.error("the cycle failed, and is tried again in %g s: %s", self._backoff, self._health.error)
+        self.health.error = explain(error)
+        self.health.write(self._home)
+        log.error("the cycle failed, and is tried again in %g s: %s", self._backoff, self.health.error)
         until = time.monotonic() + self._backoff
         while not self._stopping and time.monotonic() < until:
             time.sleep(IDLE_WAKE_SECONDS)

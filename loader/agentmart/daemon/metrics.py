@@ -7,10 +7,11 @@ from prometheus_client import CollectorRegistry, ProcessCollector, start_http_se
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from agentmart.alerts import breaches
 from agentmart.daemon.loop import Daemon
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
-from agentmart.monitoring.status import alert_labels, status
+from agentmart.monitoring.status import status
 
 
 class _Figures(Collector):
@@ -41,7 +42,7 @@ class _Figures(Collector):
                 records.add_metric([outcome], count)
         yield records
         alerts = GaugeMetricFamily("agentmart_alert", "1 for each current alert.")
-        for labels in {tuple(alert_labels(alert).items()) for alert in state["alerts"]}:
+        for labels in {tuple(breaches.labels(alert).items()) for alert in state["alerts"]}:
             alerts.add_sample(alerts.name, dict(labels), 1)
         yield alerts
 

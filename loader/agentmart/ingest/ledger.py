@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from agentmart.ingest import marks
+from agentmart.ingest import marks, received
 from agentmart.ingest.files import File, Key, read_files
 from agentmart.ingest.source import Chunk, Progress
 from agentmart.storage.sql import Connection
@@ -167,7 +167,7 @@ class Ledger:
             self._index(key, file)
         if old and old.content_id and old.content_id != (file and file.content_id):
             self._changes.added["departures"].append((key[1], old.content_id, time.time_ns()))
-        if old and old.holds != (file and file.holds):
+        if old and old.holds != (file and file.holds) and not key[1].endswith(received.SUFFIX):
             for content in self.contents([old.holds]):
                 if not self._holders[content.id]:
                     self.loose[content.head][content.id] = time.monotonic()

@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from agentmart.errors import AgentmartError
-from agentmart.ingest import boundaries, framing
+from agentmart.ingest import boundaries, framing, received
 from agentmart.ingest.framing import Block
 
 MIB = 1 << 20
@@ -67,7 +67,7 @@ class Source:
             if self.is_small:
                 with self._file as file:
                     self._file = io.BytesIO(file.read(SMALL + 1))
-            self.identity = os.path.basename(path) if path.endswith(MESSAGES_SUFFIX) else None
+            self.identity = _identity(os.path.basename(path))
             if not self.identity:
                 magic = self.read(0, 4)
                 for codec, (suffix, mark) in _CODECS.items():
@@ -193,6 +193,13 @@ class Source:
             skip += len(start) - len(start.lstrip(b"\0"))
             start = self.read(skip, BLOCK)
         self._origin, self.size = skip, self.size - skip
+
+
+def _identity(name: str) -> str | None:
+    """Our own files are known by their names."""
+    if name.endswith(received.SUFFIX):
+        return received.identity(name)
+    return name if name.endswith(MESSAGES_SUFFIX) else None
 
 
 def _length_of_line(blocks: Iterator[bytes]) -> int | None:

@@ -1,6 +1,7 @@
-"""Archives or deletes inbox files once they are safely loaded. Only on request."""
+"""Archives or deletes inbox files once they are safely loaded: the receiver's always, and others on request."""
 
 import logging
+import os
 import shutil
 import time
 from dataclasses import dataclass
@@ -9,10 +10,13 @@ from typing import Literal
 
 from agentmart.errors import explain
 from agentmart.home import Home
+from agentmart.ingest import received
 from agentmart.ingest.ledger import Ledger
 from agentmart.storage.locks import is_open
 
 log = logging.getLogger("agentmart")
+
+_DRAFT_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class AfterLoad:
 
     def apply(self, home: Home, ledger: Ledger) -> None:
         """Acts on the files that the committed ledger shows as wholly read."""
+        remove_received(home, ledger)
         if self.action == "keep" or ledger.has_changes:
             return
         for (stream, name), file in ledger.files.items():
@@ -48,3 +53,14 @@ class AfterLoad:
 
 
 KEEP = AfterLoad()
+
+
+def remove_received(home: Home, ledger: Ledger) -> None:
+    """Also removes the drafts of a receiver that was killed."""
+    if ledger.has_changes:
+        return
+    for stream, path, stat in received.files(home):
+        file = ledger.files.get((stream, home.name_of(path)))
+        is_loaded = file and not (file.problem or file.unread) and file.is_unchanged(stat)
+        if is_loaded or (not path.endswith(received.SUFFIX) and time.time() - stat.st_mtime > _DRAFT_SECONDS):
+            os.unlink(path)

@@ -16,7 +16,7 @@ from urllib.parse import quote
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
 from agentmart.ingest.source import MESSAGES_SUFFIX
-from agentmart.storage.warehouse import sync
+from agentmart.storage.disk import sync
 
 _ONE_LINE = bytes.maketrans(b"\r\n", b"  ")
 

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
-from agentmart.storage import locks, warehouse
+from agentmart.storage import disk, locks, warehouse
 
 _PROJECT = ("dbt_project.yml", "profiles.yml", "seeds", "models", "macros", "tests", ".agentmart")
 
@@ -32,7 +32,7 @@ def backup(home: Home, target: Path) -> None:
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
             link.unlink()
-    warehouse.sync(target.parent)
+    disk.sync(target.parent)
 
 
 def _copy(home: Home, draft: Home) -> None:
@@ -45,4 +45,4 @@ def _copy(home: Home, draft: Home) -> None:
         elif source.exists():
             shutil.copy(source, draft.root / name)
     for path in draft.root.rglob("*"):
-        warehouse.sync(path)
+        disk.sync(path)

@@ -1,6 +1,5 @@
 """The state of a home. It never waits, so it works beside the daemon and beside dbt."""
 
-import os
 import time
 from datetime import UTC, datetime
 from typing import Any
@@ -8,16 +7,16 @@ from typing import Any
 import duckdb
 
 from agentmart import queries
+from agentmart.alerts.breaches import Breach
+from agentmart.alerts.incidents import Incidents
 from agentmart.home import Home
 from agentmart.ingest import inbox
 from agentmart.ingest.files import read_files, unread_size
 from agentmart.monitoring.health import STALE_SECONDS, Health
 from agentmart.monitoring.summary import Summary
 from agentmart.publish import marts
-from agentmart.storage import locks, warehouse
+from agentmart.storage import disk, locks, warehouse
 from agentmart.storage.sql import OFFLINE, Connection, scalar
-
-_LEAST_FREE_BYTES = 16 << 20
 
 
 def status(home: Home, stale_after: float = STALE_SECONDS) -> dict[str, Any]:
@@ -35,7 +34,9 @@ def status(home: Home, stale_after: float = STALE_SECONDS) -> dict[str, Any]:
         failures.append(f"the daemon has been silent for {now - health.updated_at:,.0f} s")
     if behind > stale_after:
         failures.append(f"data has been waiting for {behind:,.0f} s")
-    if _is_full(home):
+    if incidents := Incidents.read(home):
+        failures += [f"alerts cannot be sent: {failure}" for failure in incidents.failures.values()]
+    if disk.is_full(home.data if home.data.exists() else home.root):  # A writer cannot leave word of that.
         failures.insert(0, "the disk is full. Free some space")
     report: dict[str, Any] = {
         "home": str(home.root),
@@ -63,12 +64,6 @@ def status(home: Home, stale_after: float = STALE_SECONDS) -> dict[str, Any]:
     return report
 
 
-def _is_full(home: Home) -> bool:
-    """Asked of the disk itself, since a writer cannot leave word of it there."""
-    disk = os.statvfs(home.data if home.data.exists() else home.root)
-    return disk.f_bavail * disk.f_frsize < _LEAST_FREE_BYTES or (disk.f_files > 0 and disk.f_favail < 16)
-
-
 def _add_marts(con: Connection, report: dict[str, Any], stale_after: float) -> None:
     for stream, count in queries.rejected_streaks(con, stale_after):
         report["ok"] = False
@@ -81,26 +76,12 @@ def _add_marts(con: Connection, report: dict[str, Any], stale_after: float) -> N
     if loaded_at:
         age = datetime.now(UTC) - loaded_at.replace(tzinfo=UTC)
         report["freshness"]["seconds_since_load"] = round(age.total_seconds(), 1)
-    report["alerts"] = queries.current_alerts(con)
-    report["attention"] += [_describe_alert(alert) for alert in report["alerts"][:20]]
+    alerts = queries.current_alerts(con, time.time(), time.time())
+    report["alerts"] = [alert | {"period_start": f"{alert['period_start']:%Y-%m-%dT%H:%M:%SZ}"} for alert in alerts]
+    report["attention"] += [f"alert {Breach.of(alert)}" for alert in alerts[:20]]
     report["unpriced_runs"] = summary.unpriced
     report["attention"] += summary.unpriced_advice + summary.unread
     report["attention"] += [f"{cause}. See `agentmart rejects`" for cause in summary.causes[:5]]
-
-
-def alert_labels(alert: dict[str, Any]) -> dict[str, str]:
-    """What tells an alert from the others: its rule, metric, tenant, agent and dimensions."""
-    figures = ("observed", "threshold", "period_start")
-    return {name: value or "" for name, value in alert.items() if name not in figures}
-
-
-def _describe_alert(alert: dict[str, Any]) -> str:
-    labels = alert_labels(alert)
-    rule, metric, tenant, agent = map(labels.pop, ("rule", "metric", "tenant_id", "agent_id"))
-    scope = f"{agent or 'all agents'} of {tenant or 'all tenants'}"
-    scope += "".join(f" with {name} {value}" for name, value in labels.items() if value)
-    figures = "{observed:g}, over {threshold:g}".format(**alert)
-    return f"alert {rule}: {metric} is {figures}, for {scope} since {alert['period_start']}"
 
 
 def _measure_backlog(home: Home, health: Health) -> None:

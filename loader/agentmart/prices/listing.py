@@ -14,7 +14,7 @@ from typing import Any
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
 from agentmart.prices.tables import Entry
-from agentmart.storage.warehouse import sync
+from agentmart.storage.disk import write_whole
 
 NAME = "list_prices.jsonl"
 
@@ -71,10 +71,7 @@ def _write(path: Path, earlier: list[Entry]) -> Listing:
             old["prices"] = _spliced(old["prices"], new["prices"], tomorrow)
     header = {"genai_prices": version("genai-prices"), "sellers": catalogue.sellers()}
     data = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in (header, *entries.values())).encode()
-    draft = path.with_name(f".{NAME}.new")
-    draft.write_bytes(data)
-    sync(draft)
-    draft.replace(path)
+    write_whole(path, data)
     return Listing(data)
 
 

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import shutil
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
@@ -13,7 +12,7 @@ from agentmart.prices import listing
 from agentmart.prices.tables import FIRST_DAY, RATES
 from agentmart.publish import marts
 from agentmart.seeds.shapes import Row
-from agentmart.storage import warehouse
+from agentmart.storage.disk import write_whole
 
 
 @dataclass
@@ -81,8 +80,4 @@ def _append(seed: seeds.Seed, rows: list[Row]) -> None:
     writer = csv.writer(text, delimiter=seed.delimiter, lineterminator=line_end)
     writer.writerows([spell(row.get(column)) for column in (*seed.header, *new)] for row in rows)
     path = seed.path.resolve()
-    draft = path.with_name(f".{path.name}.new")
-    draft.write_bytes(text.getvalue().encode())
-    shutil.copymode(path, draft)
-    warehouse.sync(draft)
-    draft.replace(path)
+    write_whole(path, text.getvalue().encode(), mode=path.stat().st_mode & 0o777)

@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
 from agentmart.publish import marts
-from agentmart.spreadsheets import FORMULA
 from agentmart.storage.sql import OLD_FORMAT, Connection, identifier, literal
+from agentmart.text import FORMULA
 
 FORMATS = ("duckdb", "parquet", "csv")
 _OTHER_FORMATS = re.compile(r"\.(xl[st].?|ods|numbers|tsv|txt|(nd)?jsonl?|xml|html?|pdf|sqlite3?|zip|gz|csv|parquet)")

@@ -43,6 +43,10 @@ def _check_limits(rows: list[tuple[int, Row]]) -> list[tuple[int, str]]:
     ]
 
 
+_METRICS = (
+    *("error_rate", "p95_latency", "window_cost", "window_tokens"),
+    *("daily_budget", "monthly_budget", "silent_minutes"),
+)
 _PRICES = ("input_price_per_1k", "output_price_per_1k")
 
 SHAPES = {
@@ -87,7 +91,7 @@ SHAPES = {
     "alert_rules": Shape(
         columns={
             "rule": cells.text,
-            "metric": cells.one_of("daily_budget", "error_rate", "p95_latency"),
+            "metric": cells.one_of(*_METRICS),
             "threshold": cells.amount_or_percentage,
             "tenant_id": cells.text,
             "agent_id": cells.text,

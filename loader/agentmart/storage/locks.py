@@ -32,6 +32,14 @@ def try_lock(home: Home, name: str) -> IO[bytes] | None:
         return file
 
 
+@contextmanager
+def hold(home: Home, name: str) -> Iterator[None]:
+    while not (lock := try_lock(home, name)):
+        time.sleep(0.02)
+    with lock:
+        yield
+
+
 def is_held(home: Home, name: str) -> bool:
     try:
         with (home.data / "locks" / name).open("rb") as file:

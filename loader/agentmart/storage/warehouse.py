@@ -12,6 +12,7 @@ import duckdb
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
 from agentmart.storage import schema
+from agentmart.storage.disk import sync
 from agentmart.storage.sql import OFFLINE, Connection, literal, scalar
 
 FORMAT_VERSION = len(schema.STEPS)
@@ -157,12 +158,3 @@ def compact(con: Connection, home: Home) -> None:
     finally:
         new.unlink(missing_ok=True)
     sync(new.parent)
-
-
-def sync(path: Path) -> None:
-    """Makes a file, or the names in a folder, survive a power cut."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -11,8 +11,9 @@ from uuid import uuid4
 import numpy as np
 from numpy.typing import NDArray
 
+from agentmart.storage.disk import sync
 from agentmart.storage.sql import Connection, scalar
-from agentmart.storage.warehouse import sync, transaction
+from agentmart.storage.warehouse import transaction
 
 Keys = NDArray[np.int64]
 

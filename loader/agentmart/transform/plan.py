@@ -12,13 +12,13 @@ from typing import Any
 import duckdb
 
 from agentmart.home import STREAMS
-from agentmart.storage.sql import Connection
+from agentmart.storage.sql import Connection, records
 from agentmart.storage.warehouse import PRICE_CHANGES, last_batch, last_batches, transaction
 from agentmart.transform.keys import KeyIndex
 
 OURS = "incremental_batches"
 # Raise this when a stored plan's fields change. dbt then makes the plan again.
-_LAYOUT = 4
+_LAYOUT = 5
 
 
 @dataclass
@@ -27,6 +27,7 @@ class Step:
     statements: list[str]
     streams: list[str]  # The step has nothing to do until one of these has new records.
     needs_stream: str | None  # Nor while this one has never had any.
+    needs_rows: str | None  # Nor while this model, which only a seed fills, is empty.
     triggers: list[str]  # If there are any, nor unless one of these models has new rows.
     is_core: bool
     lookup_keys: list[str]  # The columns by which later steps search this one's history.
@@ -81,6 +82,7 @@ def make(con: Connection, fingerprint: str, nodes: dict[str, dict[str, Any]]) ->
                 if any(stream in nodes[up]["sources"] for up in lineage[id_])
             ],
             nodes[id_]["meta"].get("needs_stream"),
+            nodes[id_]["meta"].get("needs_rows"),
             nodes[id_]["meta"].get("triggers", []),
             id_ in core,
             nodes[id_]["meta"].get("lookup_keys", []),
@@ -156,14 +158,16 @@ def replay(con: Connection, steps: list[Step], last: int, keys: KeyIndex | None 
         return min(first_match(done), keys.first_holding(done, dict(more))) if more else keys.first_match(done)
 
     @cache
-    def has_new_rows(model: str, done: int) -> bool:
-        return bool(con.execute(f"select 1 from {model} where batch_id > {done} limit 1").fetchall())
+    def has_rows(model: str, where: str = "true") -> bool:
+        return bool(con.execute(f"select 1 from {model} where {where} limit 1").fetchall())
 
     for step in behind:
         done = progress[step.name]
-        is_used = not step.needs_stream or latest[step.needs_stream]
+        is_used = (not step.needs_stream or latest[step.needs_stream]) and (
+            not step.needs_rows or has_rows(step.needs_rows)
+        )
         is_new = is_used and any(latest[stream] > done for stream in step.streams)
-        if is_new and (not step.triggers or any(has_new_rows(model, done) for model in step.triggers)):
+        if is_new and (not step.triggers or any(has_rows(model, f"batch_id > {done}") for model in step.triggers)):
             wanted = {"done_batch": done, "last_batch": last}
             if not step.lookup_keys:
                 wanted["first_match"] = first_match(done, *step.search_keys.items())
@@ -174,6 +178,23 @@ def replay(con: Connection, steps: list[Step], last: int, keys: KeyIndex | None 
                 con.execute(_parsed(statement))
     names = [step.name for step in behind]
     con.execute("update state.models set batch_id = ? where list_contains(?, name)", [last, names])
+
+
+def restaged(con: Connection, plan: Plan, model: str, record_ids: list[int]) -> list[dict[str, Any]]:
+    """What a staging model reads in these raw records, with the text of errors. Nothing is stored."""
+    (insert,) = next(step.statements for step in plan.steps if step.name == model)
+    con.begin()
+    try:
+        for stream in STREAMS:
+            con.execute(
+                f"create or replace view raw.{stream} as from stored.{stream} "
+                f"where line > 0 and record_id in ({', '.join(map(str, record_ids))})"
+            )
+        con.execute("set variable done_batch = 0; set variable is_tracing = true")
+        return records(con, f"{insert} returning *")
+    finally:
+        con.rollback()
+        con.execute("reset variable is_tracing")
 
 
 def _builds(con: Connection) -> dict[str, str]:

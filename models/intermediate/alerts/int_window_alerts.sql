@@ -1,6 +1,9 @@
 {{ config(
     materialized='incremental_batches',
-    meta={'strategy': 'replace', 'changes': 'int_windows', 'key': ['window_start']}
+    meta={
+        'strategy': 'replace', 'changes': 'int_windows', 'key': ['window_start'],
+        'needs_rows': 'int_alert_rules'
+    }
 ) }}
 
 with runs as (
@@ -14,8 +17,7 @@ measured as (
         window_start,
         {{ am_alert_scope() }},
         {{ am_run_metrics() }}
-    from {{ am_under_rules('runs') }}
-    where metric <> 'daily_budget'
+    from {{ am_under_rules('runs', ['error_rate', 'p95_latency']) }}
     group by all
 ),
 

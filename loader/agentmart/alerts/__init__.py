@@ -1,0 +1,1 @@
+"""Breaches of the alert rules, in words, and the messages that tell of them."""

@@ -1,0 +1,21 @@
+{{ config(
+    materialized='incremental_batches',
+    meta={
+        'strategy': 'replace', 'changes': 'int_run_changes', 'key': ['event_date'],
+        'needs_rows': 'int_alert_rules'
+    }
+) }}
+
+with runs as (
+    select * from {{ ref('agent_runs') }}
+    where {{ am_is_touched(['event_date'], ref('int_run_changes')) }}
+)
+
+select
+    event_date,
+    cast(date_trunc('month', event_date) as date) as event_month,
+    {{ am_alert_scope() }},
+    sum(cost_usd) as cost_usd,
+    count(*) as total_traces
+from {{ am_under_rules('runs', ['daily_budget', 'monthly_budget']) }}
+group by all
