@@ -2,6 +2,9 @@
 
 import errno
 import os
+import re
+
+ABOUT_A_VALUE = "(?:Conversion|Invalid Input|Out of Range|INTERNAL) Error"
 
 
 class AgentmartError(Exception):
@@ -18,3 +21,8 @@ def explain(error: BaseException) -> str:
     if "Out of Memory" in text:
         return f"the memory limit is too low. Raise AGENTMART_MEMORY_LIMIT ({text.splitlines()[0]})"
     return text
+
+
+def unquoted(message: str, log: str) -> str:
+    """For a message that other users can read. DuckDB quotes the value that it fails on, which may be a prompt."""
+    return re.sub(rf"(?s)({ABOUT_A_VALUE}).*", rf"\1. See {log}", message)

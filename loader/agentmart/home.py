@@ -43,6 +43,18 @@ class Home:
         return self.data / "warehouse.duckdb"
 
     @property
+    def private(self) -> Path:
+        return self.data / "private"
+
+    @property
+    def raw(self) -> Path:
+        return self.private / "raw"
+
+    @property
+    def archive(self) -> Path:
+        return self.root / "archive"
+
+    @property
     def bi(self) -> Path:
         return self.data / "bi.duckdb"
 

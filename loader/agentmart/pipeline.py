@@ -135,9 +135,12 @@ class Pipeline:
     def health(self) -> Health:
         ledger = self.intake.ledger
         troubled = [(name, ledger.files[stream, name]) for stream, name in sorted(ledger.troubled)]
-        failed = self.connection().execute("select name, problem from state.user_models where problem is not null")
+        failed = self.connection().execute(
+            "select name, if(build is null, 'withdrawn', 'withheld'), problem "
+            "from state.user_models where problem is not null"
+        )
         published = self.plan.user_models if self.plan else []
-        models = [f"the model {name} is withheld: {text}" for name, text in failed.fetchall() if name in published]
+        models = ["the model {} is {}: {}".format(*row) for row in failed.fetchall() if row[0] in published]
         if self.build_problem:
             effect = "The marts follow the last good seeds and models" if self.plan else "The marts wait"
             models.insert(0, f"{self.build_problem}\n{effect} until this is fixed.")

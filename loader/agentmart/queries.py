@@ -1,11 +1,12 @@
-"""The questions that the loader asks of the models. Apart from the report's, this is where Python names them.
+"""The questions that the loader asks of the models. Only the report and erasure have their own.
 
 Each works on the warehouse, and those on marts alone on a published file too.
 """
 
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from agentmart.home import STREAMS
 from agentmart.storage.sql import Connection, literal, records, scalar
@@ -71,7 +72,8 @@ def rejected_texts(con: Connection, limit: int | None) -> list[tuple[Any, ...]]:
     )
     return con.execute(
         "with latest as (from rejected_records order by record_id desc limit ?) "
-        f"select {', '.join(REJECT_COLUMNS)} from latest join ({texts}) using (record_id) order by record_id",
+        f"select {', '.join(REJECT_COLUMNS[:-1])}, coalesce(text, '(its content was pruned)') "
+        f"from latest left join ({texts}) using (record_id) order by record_id",
         [limit],
     ).fetchall()
 
@@ -201,12 +203,22 @@ def payloads(con: Connection, record_ids: list[int]) -> dict[int, str]:
     return dict(con.execute(texts).fetchall())
 
 
-def midnight(con: Connection, day: date) -> datetime:
-    """When a day starts in the reporting time zone, in UTC."""
-    time: datetime = scalar(con, "select timezone(reporting_timezone, ?::timestamp)::timestamp from settings", day)
-    return time
+def zone(con: Connection) -> ZoneInfo:
+    return ZoneInfo(scalar(con, "select reporting_timezone from settings"))
 
 
 def mark_records_before(con: Connection, table: str, cutoff: datetime) -> None:
     """Makes a temporary table of the record_id of each raw record that a prune at `cutoff` removes."""
     con.execute(f"create temp table {table} as select record_id from int_record_ages where dated_at < ?", [cutoff])
+
+
+def mark_content_before(con: Connection, table: str, cutoff: datetime) -> None:
+    """Likewise, for records that still have content. An export goes with its oldest span."""
+    still_raw = " union all ".join(f"select record_id from raw.{stream}" for stream in STREAMS)
+    first = scalar(con, f"select min(record_id) from ({still_raw})") or "null"
+    old = " union ".join(
+        f"select record_id from {model} where record_id >= {first} "
+        f"and (loaded_at < $1 or ({time} < $1 and {time} >= '2000-01-01'))"
+        for model, time in ((STAGED_RECORDS, "event_ts"), (STAGED_SPANS, "started_at"))
+    )
+    con.execute(f"create temp table {table} as from ({still_raw}) where record_id in ({old})", [cutoff])

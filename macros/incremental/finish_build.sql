@@ -13,7 +13,7 @@
         {%- do nodes.update({id: {
             'name': node.name, 'relation': node.relation_name, 'materialized': node.config.materialized,
             'parents': node.depends_on.nodes, 'sources': node.sources | map('last') | list, 'meta': node.config.meta,
-            'description': node.description, 'columns': columns,
+            'description': node.description, 'columns': columns, 'full_refresh': node.config.full_refresh,
         }}) -%}
     {%- endfor -%}
     {%- for result in results -%}
@@ -23,7 +23,10 @@
             'tested': result.node.depends_on.nodes if result.node.resource_type in ['test', 'unit_test'] else [],
         }) -%}
     {%- endfor -%}
-    {%- set build = {'id': invocation_id, 'nodes': nodes, 'outcomes': outcomes, 'defined': graph.nodes | list} -%}
+    {%- set build = {
+        'id': invocation_id, 'nodes': nodes, 'outcomes': outcomes, 'defined': graph.nodes | list,
+        'is_full_refresh': flags.FULL_REFRESH, 'stores_errors': am_setting('publish_error_messages'),
+    } -%}
     {%- set note = run_query('select agentmart_finish(' ~ am_text_literal(tojson(build)) ~ ')')[0][0] -%}
     {%- do log(note, info=true) -%}
     {{ return('') }}

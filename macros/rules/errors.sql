@@ -51,9 +51,3 @@
 {% macro am_is_known_failure(status) -%}
     {{ am_finds(status, 'ERR|FAIL|FATAL|EXCEPTION|CRASH|TIME.?.?OUT|CANCEL|ABORT|LIMIT|REFUS|REJECT|DENIED|^[45]\\d\\d') }}
 {%- endmacro %}
-
-
-{# Whether staging is being run for `agentmart trace`, whose rows are not stored. #}
-{% macro am_is_tracing() %}{{ return(adapter.dispatch('am_is_tracing')()) }}{% endmacro %}
-{% macro default__am_is_tracing() %}false{% endmacro %}
-{% macro duckdb__am_is_tracing() %}coalesce(getvariable('is_tracing'), false){% endmacro %}

@@ -18,22 +18,21 @@
 
 {# What two records with only a trace id must agree in, to be copies. #}
 {% macro am_compared_columns() -%}
-    source, event_ts, tenant_id, agent_id, event_id, event_type, trace_id, session_id, model, status, error_message,
+    source, event_ts, tenant_id, agent_id, event_id, event_type, trace_id, session_id, model, status, error_key,
     latency_ms, {{ am_listed(am_token_columns()) }} reported_cost_usd, tool_calls
 {%- endmacro %}
 
 
-{# Select-list items by which a record's copies are found. Rejected records get no keys, so they claim none. #}
+{# Select-list items by which a record's copies are found. Rejected records have no ids, so they claim none. #}
 {% macro am_record_keys() -%}
     case
-        when reject_reason is not null then null
-        when given_event_id is not null then {{ am_lookup_key('source, tenant_id, given_event_id, status') }}
-        when given_trace_id is not null
+        when event_id is not null then {{ am_lookup_key('source, tenant_id, event_id, status') }}
+        when trace_id is not null
             {#- Such a copy has the same time. With the time first, a search skips all the rows of other times. #}
-            then {{ am_whole_quotient(am_micros_of('given_ts'), 1000000) }} * 2147483648
-                + {{ am_lookup_key('source, given_trace_id, given_agent, given_ts') }} % 2147483648
+            then {{ am_whole_quotient(am_micros_of('event_ts'), 1000000) }} * 2147483648
+                + {{ am_lookup_key('source, trace_id, agent_id, event_ts') }} % 2147483648
     end as copy_key,
-    case when reject_reason is null and given_trace_id is not null then {{ am_lookup_key('given_trace_id') }} end as trace_key
+    case when trace_id is not null then {{ am_lookup_key('trace_id') }} end as trace_key
 {%- endmacro %}
 
 
@@ -49,8 +48,8 @@
 
 {% macro am_record_error_type() -%}
     {{ am_error_type(
-        'coalesce(' ~ am_type_name('given_error_type') ~ ', ' ~ am_exception_in('error_message') ~ ')',
-        "concat_ws(' ', status, error_message)"
+        'coalesce(' ~ am_type_name('error_type') ~ ', ' ~ am_exception_in('error_text') ~ ')',
+        "concat_ws(' ', status, error_text)"
     ) }}
 {%- endmacro %}
 

@@ -19,7 +19,7 @@ select
     provider,
     status,
     is_success,
-    {{ 'error_message' if am_setting('publish_error_messages') else 'cast(null as string)' }} as error_message,
+    error_message,
     latency_ms,
     input_tokens,
     output_tokens,

@@ -11,6 +11,7 @@ with suspects as (
         false as is_success,
         {{ am_unnest_each('suspect_keys') }} as key
     from ({{ am_new_rows(ref('stg_otlp_spans')) }})
+    where is_placed
     union all
     select
         source,
@@ -70,6 +71,6 @@ select
     batch_id
 from ({{ am_new_rows(ref('stg_records')) }})
 where
-    not is_success and error_message is null and reject_reason is null and not is_filtered
+    not is_success and error_key is null and reject_reason is null and not is_filtered
     and not {{ am_status_in('status', 'success_statuses') }} and not {{ am_is_known_failure('status') }}
 group by all

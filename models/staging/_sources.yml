@@ -15,6 +15,10 @@ sources:
       - name: otlp
         description: One row for each export request in inbox/otlp/, which may hold many spans.
         config: *freshness
+      - name: kept_records
+        description: One row for each record whose content was pruned, as stg_records had it.
+      - name: kept_spans
+        description: One row for each span whose content was pruned, as stg_otlp_spans had it.
       - name: retention
         description: One row for each prune, with its cutoff in UTC.
       - name: price_changes

@@ -2,6 +2,13 @@
 
 {% set parts = ['audio_input_tokens', 'cache_write_5m_tokens'] %}
 {% set counts = am_token_columns() + ['total_tokens'] + parts %}
+{% set is_sound = 'span_problem is null' %}
+{% set columns = [
+    'batch_id', 'record_id', 'span_place', 'loaded_at', 'file', 'line', 'reject_reason', 'is_placed', 'trace_id', 'span_id',
+    'parent_span_id', 'kind', 'name', 'agent', 'graph_step', 'service', 'scope', 'session_id', 'status', 'model',
+    'response_model', 'reported_provider', 'call_id', 'started_at', 'ended_at', 'is_error', 'fails_silently', 'error_type',
+    'error_message', 'reported_cost_usd', 'suspect_keys'
+] %}
 
 with typed as (
     select
@@ -114,48 +121,62 @@ reported as (
             else {{ am_unless_generic('title') }}
         end as name
     from titled
+),
+
+named as (
+    select
+        batch_id,
+        record_id,
+        span_place,
+        loaded_at,
+        file,
+        line,
+        coalesce(span_problem, usage_problem) as reject_reason,
+        {{ is_sound }} as is_placed,
+        {{ am_if_name('trace_id', is_sound) }} as trace_id,
+        {% for label in am_span_labels() %}
+            {{ am_if_name(am_to_label('doc.' ~ label), is_sound) }} as {{ label }},
+            {{ am_if_name(am_to_text('resource.' ~ label), is_sound) }} as resource_{{ label }},
+        {% endfor %}
+        {{ am_only_if(is_sound, {
+            'span_id': 'span_id',
+            'parent_span_id': 'parent_span_id',
+            'kind': 'kind',
+            'name': 'name',
+            'agent': 'agent',
+            'graph_step': 'doc.graph_step',
+            'service': 'service',
+            'scope': 'scope',
+            'session_id': am_to_text('coalesce(doc.session, doc.thread, resource.session)'),
+            'status': 'upper(' ~ am_to_text('coalesce(doc.status, resource.status)') ~ ')',
+            'model': 'model',
+            'response_model': 'response_model',
+            'reported_provider': am_unless_framework('given_provider'),
+            'call_id': 'call_id',
+        }) }}
+        started_at,
+        case when given_end >= started_at then given_end end as ended_at,
+        is_error,
+        doc.fails_silently is not null as fails_silently,
+        case
+            when is_error
+                then {{ am_error_type('error_name', "concat_ws(' ', 'code ' || doc.http_status, given_message)") }}
+        end as error_type,
+        case when is_error then {{ am_error_text('coalesce(given_message, doc.error_type)') }} end as error_message,
+        {{ am_listed(am_token_columns()) }}
+        case when usage_problem is null then read_cost end as reported_cost_usd,
+        suspect_keys
+    from ({{ am_whole_usage('reported') }})
+),
+
+spans as (
+    {{ am_with_kept('named', source('raw', 'kept_spans'), again=['trace_key', 'node', 'twin_period', 'id_key', 'look_key']) }}
 )
 
 select
-    batch_id,
-    record_id,
-    span_place,
-    loaded_at,
-    file,
-    line,
-    coalesce(span_problem, usage_problem) as reject_reason,
-    case when span_problem is null then {{ am_lookup_key('trace_id') }} end as trace_key,
+    {{ am_listed(columns + am_span_labels() + am_token_columns()) }}
+    {{ am_listed(am_span_labels(), 'resource_') }}
+    case when is_placed then {{ am_lookup_key('trace_id') }} end as trace_key,
     {{ am_stable_number("trace_id || '/' || span_id") }} as node,
-    trace_id,
-    span_id,
-    parent_span_id,
-    kind,
-    name,
-    agent,
-    doc.graph_step,
-    service,
-    scope,
-    started_at,
-    case when given_end >= started_at then given_end end as ended_at,
-    is_error,
-    doc.fails_silently is not null as fails_silently,
-    case
-        when is_error
-            then {{ am_error_type('error_name', "concat_ws(' ', 'code ' || doc.http_status, given_message)") }}
-    end as error_type,
-    case when is_error then coalesce(given_message, doc.error_type) end as error_message,
-    {% for label in am_span_labels() %}
-        {{ am_to_label('doc.' ~ label) }} as {{ label }},
-        {{ am_to_text('resource.' ~ label) }} as resource_{{ label }},
-    {% endfor %}
-    {{ am_to_text('coalesce(doc.session, doc.thread, resource.session)') }} as session_id,
-    upper({{ am_to_text('coalesce(doc.status, resource.status)') }}) as status,
-    model,
-    response_model,
-    {{ am_unless_framework('given_provider') }} as reported_provider,
-    {{ am_token_columns() | join(', ') }},
-    case when usage_problem is null then read_cost end as reported_cost_usd,
-    call_id,
-    {{ am_twin_keys() }},
-    suspect_keys
-from ({{ am_whole_usage('reported') }})
+    {{ am_twin_keys() }}
+from spans

@@ -6,6 +6,8 @@
     }
 ) }}
 
+{% set is_sound = 'reject_reason is null' %}
+
 with texts as (
     {{ am_field_texts('agent_runs', source('raw', 'agent_runs')) }}
     union all
@@ -32,16 +34,56 @@ checked as (
         input_omits_cache,
         output_omits_reasoning,
         coalesce(shape_problem, {{ am_unreadable_field() }}) as reject_reason,
-        coalesce(given_tenant_id, 'default') as tenant_id,
-        upper(given_status) as status,
-        lower(given_model) as model,
-        lower({{ am_cut_name(am_to_label('given_provider')) }}) as reported_provider,
-        coalesce(given_error_message, given_error) as error_message,
+        coalesce(given_error_message, given_error) as error_text,
         case
             when {{ am_is_tracing() }} then {{ am_each('tool_calls_text', 'entry', am_json_at('entry', "'$.error'")) }}
         end as tool_errors,
         {{ am_sampled_keys() }} as suspect_keys
     from typed
+),
+
+named as (
+    select
+        source,
+        batch_id,
+        record_id,
+        loaded_at,
+        file,
+        line,
+        reject_reason,
+        given_ts as event_ts,
+        coalesce({{ am_if_name('given_tenant_id', is_sound) }}, 'default') as tenant_id,
+        {% for label in am_label_columns() %}
+            {{ am_if_name('given_' ~ label, is_sound) }} as {{ label }},
+        {% endfor %}
+        {{ am_only_if(is_sound, {
+            'agent_id': 'given_agent',
+            'event_id': 'given_event_id',
+            'event_type': 'given_event_type',
+            'trace_id': 'given_trace_id',
+            'session_id': 'given_session_id',
+            'model': 'lower(given_model)',
+            'reported_provider': 'lower(' ~ am_cut_name(am_to_label('given_provider')) ~ ')',
+            'status': 'upper(given_status)',
+            'tool_calls': 'given_tool_calls',
+            'suspect_keys': 'suspect_keys',
+        }) }}
+        given_success as says_success,
+        given_error_type as error_type,
+        error_text,
+        {{ am_stable_number('error_text') }} as error_key,
+        tool_errors,
+        {{ am_record_latency() }} as latency_ms,
+        {{ am_listed(am_token_columns()) }}
+        given_cost_usd as reported_cost_usd,
+        coalesce(given_cache_hit, false) as is_cache_hit
+    from ({{ am_whole_usage('checked') }})
+),
+
+records as (
+    {{ am_with_kept(
+        'named', source('raw', 'kept_records'), again=['is_filtered', 'is_success', 'price_key', 'copy_key', 'trace_key']
+    ) }}
 ),
 
 judged as (
@@ -50,12 +92,12 @@ judged as (
         case source
             when 'agent_traces' then status not in ('COMPLETED', 'FAILED')
             else {{ am_status_in('status', 'filtered_statuses') }}
-        end or {{ am_is_pruned('given_ts') }} as is_filtered,
-        error_message is null and coalesce(given_success, true) and case source
+        end or {{ am_is_pruned('event_ts') }} as is_filtered,
+        error_key is null and coalesce(says_success, true) and case source
             when 'agent_traces' then status = 'COMPLETED'
             else status is null or {{ am_status_in('status', 'success_statuses') }}
         end as is_success
-    from ({{ am_whole_usage('checked') }})
+    from records
 )
 
 select
@@ -67,29 +109,28 @@ select
     line,
     reject_reason,
     is_filtered,
-    given_ts as event_ts,
+    event_ts,
     tenant_id,
-    given_agent as agent_id,
-    given_event_id as event_id,
-    given_event_type as event_type,
-    given_trace_id as trace_id,
-    given_session_id as session_id,
+    agent_id,
+    event_id,
+    event_type,
+    trace_id,
+    session_id,
     model,
     reported_provider,
-    {{ am_price_key('model', 'reported_provider', 'given_service_tier') }} as price_key,
+    {{ am_price_key('model', 'reported_provider', 'service_tier') }} as price_key,
     status,
+    says_success,
     is_success,
-    error_message,
-    case when not is_success then {{ am_record_error_type() }} end as error_type,
-    {{ am_record_latency() }} as latency_ms,
-    {{ am_listed(am_token_columns()) }}
-    given_cost_usd as reported_cost_usd,
-    coalesce(given_cache_hit, false) as is_cache_hit,
-    given_tool_calls as tool_calls,
+    error_key,
+    {{ am_error_text('error_text') }} as error_message,
+    case when not is_success and {{ is_sound }} then {{ am_record_error_type() }} end as error_type,
+    latency_ms,
+    {{ am_listed(am_token_columns() + am_label_columns()) }}
+    reported_cost_usd,
+    is_cache_hit,
+    tool_calls,
     tool_errors,
-    {% for label in am_label_columns() %}
-        given_{{ label }} as {{ label }},
-    {% endfor %}
     {{ am_record_keys() }},
     suspect_keys
 from judged

@@ -13,7 +13,12 @@ expected as (
     {% for stream in am_record_streams() %}
         select
             '{{ stream }}' as source,
-            (select count(*) from {{ source('raw', stream) }}) as loaded,
+            (
+                select count(*) from ({{ am_with_kept(
+                    "(select '" ~ stream ~ "' as source from " ~ source('raw', stream) ~ ')', source('raw', 'kept_records'), ['']
+                ) }})
+                where source = '{{ stream }}'
+            ) as loaded,
             (select count(*) from {{ ref('agent_runs') }} where source = '{{ stream }}') as kept,
             (select count(*) from {{ ref('rejected_records') }} where source = '{{ stream }}') as rejected
         union all

@@ -5,6 +5,7 @@ import io
 import itertools
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -12,9 +13,12 @@ import threading
 import time
 from contextlib import chdir, closing, contextmanager, redirect_stdout
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import duckdb
 import pytest
 from click.testing import CliRunner
+from pyarrow import parquet
 
 from agentmart.cli import main
 from agentmart.load import load
@@ -127,6 +131,22 @@ def marts_of(site):
     """Every published row, but for what tells when or in which order it was loaded."""
     names = set(site.column("show tables")) - {"record_counts", "unread_fields", "model_prices"}
     return {name: site.rows(f"select columns(lambda c: c <> 'loaded_at') from {name} order by all") for name in names}
+
+
+def files_holding(folder, text):
+    """By their bytes, which include free blocks and logs, and by their rows, which compression could hide."""
+
+    def rows(path):
+        if path.suffix == ".parquet":
+            return parquet.ParquetFile(path).read().to_pylist()
+        if path.suffix != ".duckdb":
+            return []
+        with TemporaryDirectory() as scratch, duckdb.connect(shutil.copy(path, scratch), read_only=True) as con:
+            names = con.execute("select schema_name || '.' || table_name from duckdb_tables()").fetchall()
+            return [con.execute(f"from {name}").fetchall() for (name,) in names if "raw.list_" not in name]
+
+    files = [path for path in folder.rglob("*") if path.is_file() and not path.is_symlink()]
+    return [path for path in files if text.encode() in path.read_bytes() or text in repr(rows(path))]
 
 
 def dbt_succeeded(result):

@@ -250,5 +250,7 @@ def test_trace_shows_spans_and_records_by_any_id(site):
         r"\$2.000000 +record plain.*\n.*it broke\n.*search  FAILED: timeout\n.*no answer\n.*tool read", record
     )
     assert "private" not in shown + record
-    assert all("a private prompt" in site.cli("trace", runs[name], "--content").stdout for name in ("lead", "plain"))
+    assert all(
+        "a private prompt" in site.cli("trace", runs[name], "--content").stdout for name in ("researcher", "plain")
+    )
     assert "No trace or run has the id" in site.cli("trace", "'; --").stderr

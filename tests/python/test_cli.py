@@ -35,7 +35,7 @@ def test_names_stay_text_in_every_format(site):
         (("query", "from agent_run"), 'Did you mean "agent_runs"'),
         (("query", "create table t (a int)"), "read-only"),
         (("status", "--home", "seeds"), "Run `agentmart init`"),
-        (("prune", "--before", "01/02/2026"), "%Y-%m-%d"),
+        (("prune", "--before", "01/02/2026"), "YYYY-MM-DD"),
     ],
 )
 def test_an_error_names_the_fix_and_shows_no_traceback(site, arguments, message):

@@ -8,7 +8,6 @@ import signal
 import time
 import urllib.request
 
-import duckdb
 import pytest
 
 from support import PRICE_HEADER, SOAK, dbt_succeeded, free_port, numbered, run, steady_feed, wait_for
@@ -107,21 +106,6 @@ def test_check_fails_on_a_full_disk(site, monkeypatch):
     monkeypatch.setattr(os, "statvfs", lambda _: os.statvfs_result([*figures[:3], 0, 0, *figures[5:]]))
     result = site.cli("status", "--check")
     assert (result.exit_code, "the disk is full" in result.stdout) == (1, True)
-
-
-def test_prompts_are_only_in_the_owners_folder(site):
-    site.watch()
-    site.drop(run(input_tokens=0, prompt="a private prompt", error="a private prompt"))
-    wait_for(site.numbers)
-    files = [path for path in site.root.rglob("*") if path.is_file() and not path.is_symlink()]
-    holders = {path.parent for path in files if b"a private prompt" in path.read_bytes()}
-    assert holders == {site.runs, site.home.data / "private"}
-    assert (site.home.data / "private").stat().st_mode & 0o077 == 0
-    # A compressed file could hide it from that search.
-    for path in site.home.published.glob("gen/*.duckdb"):
-        with duckdb.connect(path, read_only=True) as con:
-            tables = [con.execute(f"from {name}").fetchall() for (name,) in con.execute("show tables").fetchall()]
-        assert "a private prompt" not in repr(tables)
 
 
 def test_a_users_model_follows_the_daemon_and_is_withheld_when_it_fails(site):

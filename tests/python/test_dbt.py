@@ -131,7 +131,7 @@ def test_the_test_of_outcomes_fails_for_each_count_that_is_wrong(site):
             "delete from int_priced_runs where source = 'agent_runs'": "agent_runs",
             "delete from rejected_records": "agent_runs",
             "delete from record_counts where source = 'otlp'": "otlp",
-            "insert into stored.otlp select * replace (99 as record_id) from raw.otlp": "otlp",
+            "create or replace view raw.otlp as select * replace (99 as record_id) from stored.otlp": "otlp",
         }.items():
             assert con.execute(f"begin; {damage}; {compiled.read_text()}").fetchall() == [(source,)], damage
             con.rollback()

@@ -10,7 +10,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
-from agentmart.maintenance import retention
+from agentmart.maintenance import erasure, retention
 from agentmart.pipeline import Pipeline
 from support import SOAK, jsonl, run
 
@@ -32,9 +32,9 @@ def text_of(path):
 
 
 class Inbox(RuleBasedStateMachine):
-    def __init__(self, site, removals):
+    def __init__(self, site):
         super().__init__()
-        self.site, self.removals_left = site, removals
+        self.site, self.removals_left = site, 3 if SOAK else 1
         self.pipeline = Pipeline(site.home)
         self.written, self.names = 0, count(1)
         self.rests = {}  # For each log, the part of a line that is still to be written.
@@ -182,11 +182,11 @@ class Inbox(RuleBasedStateMachine):
         path = self.pick(place)
         numbers = self.numbers_in(text_of(path)) - self.forgotten
         if any(not (self.is_pruned and is_old(number)) for number in numbers):
-            self.remove(lambda: retention.forget(self.site.home, path))
+            self.remove(lambda: erasure.forget(self.site.home, path))
             self.forgotten |= numbers
 
     def remove(self, how):
-        self.removals_left.pop()
+        self.removals_left -= 1
         self.pipeline.close()
         how()
         self.pipeline = Pipeline(self.site.home)
@@ -209,7 +209,5 @@ class Inbox(RuleBasedStateMachine):
 
 @pytest.mark.soak
 def test_random_histories_count_each_record_once(new_site):
-    # Each removal runs dbt, so there are few.
-    removals = [None] * (100 if SOAK else 1)
     examples = settings(max_examples=300 if SOAK else 5, stateful_step_count=30)
-    run_state_machine_as_test(lambda: Inbox(new_site(), removals), settings=examples)
+    run_state_machine_as_test(lambda: Inbox(new_site()), settings=examples)

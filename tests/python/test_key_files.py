@@ -62,6 +62,7 @@ def test_a_warehouse_restored_from_a_twin_does_not_use_these_files(site, new_sit
     history(site, *"ab")
     history(twin, *"cd")
     shutil.copy(twin.home.warehouse, site.home.warehouse)
+    shutil.copytree(twin.home.raw, site.home.raw, dirs_exist_ok=True)
     shutil.rmtree(site.runs)
     shutil.rmtree(site.home.published)
     site.runs.mkdir()

@@ -47,10 +47,10 @@ def test_records_at_the_limits_are_kept(site):
 
 # Faults to put in a home's copy of our models: the model, a text in it, and what is to follow that.
 FAULTS = {
-    "staging": ("staging/stg_records", "from judged", "where if(given_agent = 'poison', error('a secret'), true)"),
+    "staging": ("staging/stg_records", "from judged", "where if(agent_id = 'poison', error('a secret'), true)"),
     "a mart that is not core": (
         "marts/unread_fields",
-        "    not is_success and error_message is null",
+        "    not is_success and error_key is null",
         "and if(agent_id = 'poison', error('a secret'), true)",
     ),
     "a view": ("marts/agent_tool_calls", "from calls", "where if(agent_id = 'poison', error('a secret'), true)"),

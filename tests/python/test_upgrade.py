@@ -10,7 +10,7 @@ import pytest
 
 from agentmart.home import Home
 from spans import agent, chat, export, span
-from support import PRICE_HEADER, REPO, Site, dbt_succeeded, event, numbered, run
+from support import PRICE_HEADER, REPO, Site, dbt_succeeded, event, files_holding, numbered, run
 
 # The commit that released each storage format.
 RELEASES = {"format 1": "3789396"}
@@ -39,7 +39,7 @@ def test_a_released_home_opens_whole(tmp_path, release):
     for stream in ("agent_traces", "otlp"):
         (site.home.inbox / stream).mkdir()
     (site.runs / "growing.log").write_bytes(numbered(1, 4))
-    priced = run(event_id="e", model="m", input_tokens=1000, tool_calls=["x"])
+    priced = run(event_id="e", model="m", input_tokens=1000, tool_calls=["x"], prompt="an old prompt")
     gone = site.drop(priced, priced, run(status="EVAL"), "oops")
     site.drop(event(cost_usd=1, session_id="s"), stream="agent_traces")
     site.drop(export(span(1, None, agent("traced")), span(2, 1, chat(500, "m"))), stream="otlp")
@@ -60,6 +60,8 @@ def test_a_released_home_opens_whole(tmp_path, release):
     assert "Run `agentmart load`" in site.cli("status").stdout
     assert site.load().problems == []
     assert figures() == before
+    assert {path.parent for path in files_holding(site.home.data, "an old prompt")} == {site.home.raw}
+    assert site.home.inbox.stat().st_mode & 0o077 == 0
 
     (site.runs / "growing.log").write_bytes(numbered(1, 5))
     assert site.load(priced | {"note": "sent again"}).records == {

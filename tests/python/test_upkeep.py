@@ -13,8 +13,8 @@ import duckdb
 from agentmart.home import Home
 from agentmart.ingest import inbox, repeats
 from agentmart.pipeline import open_pipeline
-from agentmart.transform import runner
-from support import Site, event, numbered, run, wait_for
+from agentmart.publish.publisher import Publisher
+from support import Site, event, files_holding, numbered, run, wait_for
 
 
 def size_of(folder):
@@ -87,14 +87,7 @@ def test_forget_takes_what_the_file_holds_now_and_it_stays_forgotten(site):
     assert site.numbers() == [2, 3, 6]
 
 
-def test_forget_takes_all_that_a_folder_has_held_and_a_users_incremental_model_follows(site, tmp_path):
-    for name, config in {
-        "mine": "meta={'publish': true}",
-        "kept": "meta={'publish': true}, full_refresh=false",
-    }.items():
-        (site.root / f"models/{name}.sql").write_text(
-            "{{ config(materialized='incremental', unique_key='run_id', " + config + ") }} from {{ ref('agent_runs') }}"
-        )
+def test_forget_takes_all_that_a_folder_has_held(site, tmp_path):
     (tmp_path / "logs").mkdir()
     with open_pipeline(site.home) as pipeline:
         for first in (1, 3):
@@ -103,32 +96,27 @@ def test_forget_takes_all_that_a_folder_has_held_and_a_users_incremental_model_f
             pipeline.intake.load()
     site.load(run(input_tokens=0))
     assert "Forgot 4 records" in site.cli("forget", tmp_path / "logs").stdout
-    assert site.numbers() == site.column("select input_tokens from mine") == [0]
-    assert site.value("select count(*) from kept") == 5
-
-
-def files_holding(folder, text):
-    return [path for path in folder.rglob("*") if path.is_file() and text in path.read_bytes()]
+    assert site.numbers() == [0]
 
 
 def test_a_prune_that_is_cut_short_says_so_and_the_next_load_finishes_it(site, monkeypatch):
     site.load(run(ts="2026-10-01 12:00:00", trace_id="an-old-trace-id"), run(input_tokens=1))
-    assert files_holding(site.home.data, b"an-old-trace-id")
+    assert files_holding(site.home.data, "an-old-trace-id")
 
     def fill_disk(*_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with monkeypatch.context() as patch:
-        patch.setattr(repeats, "remove", fill_disk)
+        patch.setattr(repeats, "remember", fill_disk)
         assert "Nothing was pruned: the disk is full" in site.cli("prune", "--before", "2026-10-09").stderr
     with monkeypatch.context() as patch:
-        patch.setattr(runner, "build_ours", fill_disk)
+        patch.setattr(Publisher, "publish", fill_disk)
         assert "pruned for good, but may still be" in site.cli("prune", "--before", "2026-10-09").stderr
     assert len(site.numbers()) == 2
     (site.home.data / "private/warehouse.new").write_bytes(b"A kill leaves half a copy: an-old-trace-id")
     site.load()
     assert site.numbers() == [1]
-    assert files_holding(site.home.data, b"an-old-trace-id") == []
+    assert files_holding(site.home.data, "an-old-trace-id") == []
 
 
 def test_the_next_writer_clears_a_killed_backup(site, tmp_path):
@@ -149,6 +137,8 @@ def test_bi_follows_a_warehouse_from_another_copy_of_the_home(site, new_site):
         other.load(run(input_tokens=number))
     shutil.rmtree(site.home.inbox)
     shutil.copy(other.home.warehouse, site.home.warehouse)
+    assert "Restore that folder and the warehouse from the same backup" in site.cli("load").stderr
+    shutil.copytree(other.home.raw, site.home.raw, dirs_exist_ok=True)
     site.load()
     assert site.numbers() == [0, 11, 12, 13]
     site.load(run(input_tokens=14))
@@ -184,3 +174,15 @@ def test_a_newer_storage_format_is_refused(site):
         result = site.process(command)
         assert result.returncode == 1
         assert "Upgrade agentmart" in result.stderr
+
+
+def test_the_small_files_of_many_cycles_are_merged_and_a_moved_home_finds_them(site, tmp_path):
+    with open_pipeline(site.home) as pipeline:
+        for number in range(70):
+            site.drop(run(input_tokens=number))
+            pipeline.intake.scan()
+            pipeline.intake.load()
+    assert len(os.listdir(site.home.raw)) < 20
+    moved = Site(Home.at(shutil.move(site.root, tmp_path / "it's [moved]")))
+    moved.load()
+    assert moved.numbers() == list(range(70))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from agentmart.alerts.delivery import Message
 from agentmart.home import Home
+from agentmart.storage import locks
 from agentmart.storage.disk import write_whole
 
 # The file keeps this much to spare, so that on a full disk, when a message matters most, it can be written in place.
@@ -56,4 +57,12 @@ class Incidents:
 
 
 def _path(home: Home) -> Path:
-    return home.data / "private/incidents.json"
+    return home.private / "incidents.json"
+
+
+def forget(home: Home, labels: dict[str, str]) -> None:
+    """Drops the incidents that name an erased customer."""
+    with locks.hold(home, "alerts"):
+        if state := Incidents.read(home):
+            state.all = [each for each in state.all if not labels.items() <= each.scope.items()]
+            state.write(home)

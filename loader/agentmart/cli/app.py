@@ -62,3 +62,13 @@ def with_home(command: Callable[..., None]) -> Callable[..., None]:
 
 
 format_option = click.option("--format", "form", type=click.Choice(output.FORMATS), default="table", show_default=True)
+where_option = click.option("--where", multiple=True, metavar="NAME=VALUE", help="A dimension's value. All must match.")
+
+
+def labels_of(tenant: str | None, where: tuple[str, ...]) -> dict[str, str]:
+    """The values of --tenant and --where, by their columns' names."""
+    labels = {} if tenant is None else {"tenant_id": tenant}
+    for name, _, value in (map(str.strip, pair.partition("=")) for pair in where):
+        if not (name and value) or labels.setdefault(name, value) != value:
+            raise click.UsageError("--where takes NAME=VALUE, and each name only once.")
+    return labels

@@ -130,6 +130,13 @@ def load(
     show_default=True,
     help="The address to receive on. Any that other machines reach needs AGENTMART_OTLP_TOKEN.",
 )
+@click.option(
+    "--prune-content-after",
+    metavar="AGE",
+    envvar="AGENTMART_PRUNE_CONTENT_AFTER",
+    show_envvar=True,
+    help="Keep running `prune --content` for this age, such as 30d.",
+)
 @click.option("--log-format", type=click.Choice(["plain", "json"]), default="plain", show_default=True)
 @click.option("--metrics-port", type=click.IntRange(1, 65535), metavar="PORT", help="Serve Prometheus metrics.")
 @click.option("--metrics-host", default="127.0.0.1", show_default=True, help="The address to serve them on.")
@@ -150,7 +157,7 @@ def watch(home: Home, log_format: str, metrics_port: int | None, metrics_host: s
 
     logs.configure(log_format)
     after_load = AfterLoad(options["after_load"], options["quiet_for"])
-    daemon = Daemon(home, Options(options["poll"], options["interval"], after_load))
+    daemon = Daemon(home, Options(options["poll"], options["interval"], after_load, options["prune_content_after"]))
 
     on_first_signal(daemon.stop)
     with daemon.claim(), ExitStack() as stack:

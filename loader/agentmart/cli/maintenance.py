@@ -1,6 +1,5 @@
-"""Commands that look after the data: export, prune, forget, backup and prices."""
+"""Commands that look after the data: export, backup and prices."""
 
-from datetime import datetime
 from pathlib import Path
 
 import click
@@ -31,47 +30,6 @@ def export(home: Home, path: Path, form: str | None) -> None:
 
     names = run(home, path, form)
     say(f"Wrote {len(names)} tables to {path}.")
-
-
-@main.command()
-@click.option(
-    "--before",
-    type=click.DateTime(["%Y-%m-%d"]),
-    required=True,
-    metavar="YYYY-MM-DD",
-    help="The first day to keep, in the reporting time zone.",
-)
-@click.option("--dry-run", is_flag=True, help="Only say how much would go.")
-@with_home
-def prune(home: Home, before: datetime, dry_run: bool) -> None:
-    """Remove old records for good, and give their space back.
-
-    \b
-    Example:
-      agentmart prune --before 2026-01-01 --dry-run
-    """
-    from agentmart.maintenance.retention import prune as run
-    from agentmart.monitoring.summary import plural
-
-    count = run(home, before.date(), dry_run)
-    say(f"{'Would remove' if dry_run else 'Removed'} {plural(count, 'record')} from before {before.date()}.")
-
-
-@main.command()
-@click.argument("path", type=click.Path())
-@with_home
-def forget(home: Home, path: str) -> None:
-    """Remove the records that a file holds, or a folder's files, even if a copy holds them too.
-
-    \b
-    Example:
-      agentmart forget inbox/agent_runs/staging-by-mistake.jsonl
-    """
-    from agentmart.maintenance.retention import forget as run
-    from agentmart.monitoring.summary import plural
-
-    count = plural(run(home, path), "record")
-    say(f"Forgot {count}. A file left in the inbox is loaded again only if you touch or edit it.")
 
 
 @main.command()

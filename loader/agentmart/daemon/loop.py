@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from agentmart.daemon.cycles import Cycles
 from agentmart.daemon.events import Changes
+from agentmart.daemon.expiry import Expiry
 from agentmart.daemon.lagging import LaggingMarts
 from agentmart.errors import AgentmartError, explain
 from agentmart.home import Home
@@ -29,6 +30,7 @@ class Options:
     poll: bool = False
     interval: float | None = None
     after_load: AfterLoad = KEEP
+    content_age: str | None = None  # Such as 30d.
 
 
 class _Stopped(Exception):
@@ -40,6 +42,7 @@ class Daemon:
         self._home = home.require()
         self._options = options
         self._changes = Changes(home)
+        self._expiry = Expiry(options.content_age)
         self._has_events = False
         self.health = Health(failed_tests=Health.read(home).failed_tests)
         self._next_scan = 0.0
@@ -127,6 +130,8 @@ class Daemon:
             self.complete_until = max(self.complete_until, lagging.complete_until)
             if not cycles.publishing.is_busy() and is_checking:
                 pipeline.publisher.generations.trim()
+            if is_checking and not intake.has_work:
+                self._expiry.run_if_due(cycles)
             if is_checking:
                 self._report(pipeline.health())
                 next_check = time.monotonic() + CHECK_SECONDS

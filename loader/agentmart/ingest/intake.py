@@ -19,8 +19,9 @@ from agentmart.ingest.inbox import Found
 from agentmart.ingest.ledger import Ledger
 from agentmart.ingest.marks import Opening
 from agentmart.ingest.source import MIB, Source, UnreadableFileError
-from agentmart.storage.sql import Connection
-from agentmart.storage.warehouse import private_folder, transaction
+from agentmart.storage import raw
+from agentmart.storage.sql import Connection, transaction
+from agentmart.storage.warehouse import private_folder
 
 _MISPLACED = "it is in no stream's folder. Move it into " + " or ".join(f"inbox/{s}/" for s in STREAMS)
 _RETRY = File(0, -1, 0, 0)  # Matches no real file, so the next scan tries again.
@@ -124,6 +125,8 @@ class Intake:
         finally:
             self._finish_commit()
         self.ledger.shrink()
+        if self._appended:
+            raw.merge_small(self._connection())
         if not self._queue:
             self._inodes.clear()
         return self._appended
@@ -161,18 +164,17 @@ class Intake:
         self._queue.extendleft(reversed(ahead))
 
     def _start_commit(self) -> None:
-        """DuckDB stores one batch while the next is read. They commit in order, and none after one that failed."""
+        """One batch is stored while the next is read. They commit in order, and none after one that failed."""
         if not self.ledger.has_changes:
             return
-        tables, records = self._batch.to_arrow(), self._batch.records
-        self._batch = Batch()
-        self._appended += records
+        batch, self._batch = self._batch, Batch()
+        self._appended += batch.records
         self._finish_commit()
         changes = self.ledger.take_changes()
 
         def commit(con: Connection) -> None:
             with transaction(con):
-                append(con, tables, records)
+                append(con, batch)
                 changes.save(con)
 
         self._commit = self._committer.submit(commit, self._connection())

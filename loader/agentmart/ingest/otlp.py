@@ -38,13 +38,22 @@ def has_spans(part: object, levels: tuple[str, ...] = _LEVELS) -> bool:
 
 def span_at(export: Json, place: int) -> Json:
     """`place` is a span_place of the staging models."""
-    resource, scope, span = place // 10**12, place // 10**7 % 10**5, place % 10**7
-    found: Json = _scopes(_resources(export)[resource - 1])[scope - 1]["spans"][span - 1]
-    return found
+    spans, index = _find(export, place)
+    return spans[index] or {}
+
+
+def drop_spans(export: Json, places: list[int]) -> None:
+    """Also drops each resource and scope that is left with no spans, since its attributes are theirs."""
+    for place in sorted(places, reverse=True):
+        spans, index = _find(export, place)
+        del spans[index]
+    for resource in filter(None, resources := _resources(export)):
+        _scopes(resource)[:] = [scope for scope in _scopes(resource) if scope and scope.get("spans")]
+    resources[:] = [resource for resource in resources if resource and _scopes(resource)]
 
 
 def to_lines(export: Json) -> Iterator[bytes]:
-    line = to_text(export).encode(errors="backslashreplace")  # Half a surrogate pair stays an escape.
+    line = to_bytes(export)
     if len(line) > LINE_BYTES and len(halves := _halves(export, _LEVELS)) > 1:
         for half in filter(has_spans, halves):
             yield from to_lines(half)
@@ -52,7 +61,7 @@ def to_lines(export: Json) -> Iterator[bytes]:
         yield line + b"\n"
 
 
-def to_text(export: Json) -> str:
+def to_bytes(export: Json) -> bytes:
     # Protobuf gives bytes for text that is not UTF-8, as that of a prompt cut inside a character.
     return json.dumps(
         export,
@@ -60,7 +69,12 @@ def to_text(export: Json) -> str:
         check_circular=False,
         separators=(",", ":"),
         default=lambda text: text.decode(errors="replace"),
-    )
+    ).encode(errors="backslashreplace")  # Half a surrogate pair stays an escape.
+
+
+def _find(export: Json, place: int) -> tuple[list[Json | None], int]:
+    resource, scope, span = place // 10**12, place // 10**7 % 10**5, place % 10**7
+    return _scopes(_resources(export)[resource - 1])[scope - 1]["spans"], span - 1
 
 
 def _resources(export: Json) -> list[Json]:

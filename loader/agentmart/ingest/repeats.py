@@ -1,7 +1,8 @@
 """Compares a file's records with loaded ones, one by one, by their digests.
 
 A content's records are its raw rows, and its rows in `state.unstored`. Those are `shared` if another content stored the
-record first, and else say why the record was removed.
+record first, and else say why it was removed: `pruned`, `forgotten` with its file, `erased` with its customer, or
+`stripped` of its content.
 """
 
 import hashlib
@@ -11,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from agentmart.home import STREAMS
 from agentmart.ingest.framing import Block, Numbers
 from agentmart.ingest.marks import BANNER, SPACES
 from agentmart.storage.sql import Connection
@@ -35,7 +37,7 @@ def held_by(con: Connection, stream: str, contents: Collection[int]) -> Held:
     chosen = f"content_id in ({', '.join(map(str, contents)) or 'null'})"
     unstored = con.execute(f"select content_id, record_id, digest from state.unstored where {chosen}").fetchnumpy()
     held = np.concatenate([_rows(*unstored.values()), _stored(con, stream, chosen)])
-    return held[np.argsort(held["record_id"])]
+    return held[np.argsort(held["record_id"], kind="stable")]
 
 
 def forgotten(con: Connection, content: int) -> Numbers:
@@ -48,21 +50,23 @@ def forgotten(con: Connection, content: int) -> Numbers:
     return np.asarray(ids, np.int64)
 
 
-def remove(con: Connection, stream: str, where: str, fate: str) -> int:
-    """Deletes raw records, keeping their digests so that no file brings them back. Returns how many."""
-    rows = _stored(con, stream, where)
-    columns = {name: np.ascontiguousarray(rows[name]) for name in rows.dtype.names or ()}
-    con.register("removed", pa.table(columns))
-    con.execute("insert into state.unstored select *, ? from removed", [fate])
-    con.unregister("removed")
-    con.execute(f"delete from stored.{stream} where {where}")
-    return len(rows)
+def remember(con: Connection, records: str, fate: str) -> None:
+    """Keeps the digests of the record_ids in the table `records`, so that no file brings them back."""
+    chosen = f"record_id in (select record_id from {records})"
+    con.execute(f"update state.unstored set fate = ? where {chosen} and fate = 'stripped'", [fate])
+    # An export that has lost some spans is still known by the digest of the whole.
+    known = f"select record_id from state.unstored where {chosen} and fate <> 'shared'"
+    for stream in STREAMS:
+        rows = _stored(con, stream, chosen)
+        con.register("removed", pa.table({name: np.ascontiguousarray(rows[name]) for name in _HELD.names or ()}))
+        con.execute(f"insert into state.unstored select *, ? from removed where record_id not in ({known})", [fate])
+        con.unregister("removed")
 
 
 def _stored(con: Connection, stream: str, where: str) -> Held:
     con.execute(f"select content_id, record_id, coalesce(encode(payload), bytes) from raw.{stream} where {where}")
     parts = [np.empty(0, _HELD)]
-    while rows := con.fetchmany(2048):
+    while rows := con.fetchmany(64):
         contents, ids, records = zip(*rows, strict=True)
         parts.append(_rows(contents, ids, digests(records)))
     return np.concatenate(parts)

@@ -42,7 +42,8 @@ class AfterLoad:
                 if self.action == "delete":
                     path.unlink()
                 else:
-                    target = home.root / "archive" / name.removeprefix("inbox/")
+                    target = home.archive / name.removeprefix("inbox/")
+                    home.archive.mkdir(mode=0o700, exist_ok=True)
                     target.parent.mkdir(parents=True, exist_ok=True)
                     names = (target.with_name(f"{target.name}.{n}") if n else target for n in count())
                     shutil.move(path, next(free for free in names if not free.exists()))

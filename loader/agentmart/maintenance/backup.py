@@ -39,6 +39,7 @@ def _copy(home: Home, draft: Home) -> None:
     draft.data.mkdir(parents=True)
     shutil.copy(home.warehouse, draft.warehouse)
     warehouse.create(draft)
+    shutil.copytree(home.raw, draft.raw)
     for name in _PROJECT:
         if (source := home.root / name).is_dir():
             shutil.copytree(source, draft.root / name, dirs_exist_ok=True)

@@ -1,116 +1,72 @@
-"""Removes raw records on request: old ones (`prune`), or one file's (`forget`). The marts are then rebuilt."""
+"""Removes what is old: whole records, or only their content."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, date, datetime
-from pathlib import Path
 
-from agentmart import queries
-from agentmart.errors import AgentmartError, explain
-from agentmart.home import STREAMS, Home
-from agentmart.ingest import inbox, repeats
-from agentmart.ingest.files import read_files
-from agentmart.pipeline import Pipeline, open_pipeline
-from agentmart.storage import warehouse
-from agentmart.storage.sql import Connection, scalar
-from agentmart.transform.plan import discard_models
-
-_IS_NAMED = "(name = $1 or starts_with(name, $1 || '/'))"
-
-# For a file, what it holds or else last held. For a folder, all that its files have held.
-_CONTENTS = f"""
-select content_id from state.files where {_IS_NAMED} and (not is_empty or name <> $1)
-union select content_id from state.departures where starts_with(name, $1 || '/')
-union select arg_max(content_id, left_at) from state.departures
-    where name = $1 and $1 not in (select name from state.files)
-"""
+from agentmart import queries, times
+from agentmart.errors import AgentmartError
+from agentmart.home import Home
+from agentmart.maintenance import holders, removal
+from agentmart.maintenance.removal import Removed
+from agentmart.pipeline import Pipeline
+from agentmart.storage import raw
+from agentmart.storage.sql import Connection, identifier
 
 
 def prune(home: Home, before: date, dry_run: bool = False) -> int:
     """Removes what happened before midnight of `before`, in the reporting time zone. Returns how many records."""
-    with _built_pipeline(home) as pipeline:
-        pipeline.transform(core_only=False)
+    with removal.built_pipeline(home) as pipeline:
         con = pipeline.connection()
-        cutoff = queries.midnight(con, before)
+        cutoff = times.parse(before.isoformat(), queries.zone(con))
         if cutoff.replace(tzinfo=UTC) > datetime.now(UTC):
             raise AgentmartError(f"{before} is in the future. Every event until then would be filtered out.")
         queries.mark_records_before(con, "doomed", cutoff)
-        count: int = scalar(con, "select count(*) from doomed")
+        count = removal.count_doomed(con)
+
+        def remove() -> None:
+            removal.remove_whole(con, "pruned")
+            con.execute("insert into raw.retention values (?)", [cutoff])
+
         if not dry_run:
-            with _removal(pipeline, "pruned"):
-                con.execute("insert into raw.retention values (?)", [cutoff])
+            removal.commit(pipeline, "pruned", remove)
         return count
 
 
-def forget(home: Home, path: str | Path) -> int:
-    """Removes the records that a file holds, or last held if it is gone, or a folder's. Returns how many."""
-    with _built_pipeline(home) as pipeline:
-        con = pipeline.connection()
-        # `path` may be as the shell completes it, or as rejected_records prints it.
-        for name in (home.name_of(home.locate(path)), str(Path(path))):
-            _read_again(pipeline, name)
-            if count := _mark_records_of(con, name):
-                with _removal(pipeline, "forgotten"):
-                    return count
-        raise AgentmartError(f"Nothing was loaded from {path}, or it is already forgotten.")
+def prune_content(home: Home, before: str, dry_run: bool = False) -> Removed:
+    """Keeps of old records only what the models have read. `before` is as `times.parse` takes it."""
+    with removal.built_pipeline(home) as pipeline:
+        return strip(pipeline, before, dry_run)
 
 
-def _read_again(pipeline: Pipeline, name: str) -> None:
-    """Since the last load, the file may have been rotated, or have become the shorter of two copies."""
-    home, intake = pipeline.home, pipeline.intake
-    intake.scan()
-    intake.load(sys.maxsize, is_final=True)
-    known = read_files(pipeline.connection(), _IS_NAMED, name)
-    found = [file for stream, each in known if stream for file in inbox.walk(stream, str(home.root / each))]
-    intake.offer_named(found, even_unchanged=True)
-    intake.load(sys.maxsize, is_final=True)
-
-
-def _mark_records_of(con: Connection, name: str) -> int:
-    con.execute(f"create or replace temp table named as {_CONTENTS}", [name])
-    shared = "select record_id from state.unstored where content_id in (from named)"
-    own = (
-        f"select record_id from raw.{s} where content_id in (from named) or record_id in ({shared})" for s in STREAMS
-    )
-    con.execute(f"create or replace temp table doomed as {' union all '.join(own)}")
-    count: int = scalar(con, "select count(*) from doomed")
-    return count
-
-
-@contextmanager
-def _built_pipeline(home: Home) -> Iterator[Pipeline]:
-    """Nothing is removed unless the marts can be built again afterwards."""
-    with open_pipeline(home.require()) as pipeline:
-        pipeline.build()
-        _require_build(pipeline)
-        yield pipeline
-
-
-@contextmanager
-def _removal(pipeline: Pipeline, fate: str) -> Iterator[None]:
-    """Removes the records in the table `doomed`, in one transaction with the block."""
+def strip(pipeline: Pipeline, before: str, dry_run: bool = False) -> Removed:
+    """The models must be up to date."""
     con = pipeline.connection()
-    try:
-        with warehouse.transaction(con):
-            yield
-            for stream in STREAMS:
-                repeats.remove(con, stream, "record_id in (from doomed)", fate)
-            con.execute("insert into state.removals values (?)", [fate])
-            discard_models(con)
-    except Exception as error:
-        raise AgentmartError(f"Nothing was {fate}: {explain(error)}") from error
-    try:
-        pipeline.plan = None
-        pipeline.update()
-        _require_build(pipeline)
-    except Exception as error:
-        raise AgentmartError(
-            f"The records are {fate} for good, but may still be in the marts and on disk: {explain(error)}\n"
-            "Once that is mended, the next `agentmart load` or `watch` finishes the work."
-        ) from error
+    queries.mark_content_before(con, "doomed", times.parse(before, queries.zone(con)))
+    removed = Removed(removal.count_doomed(con))
+    removed.holders = holders.of(con, pipeline.home, also_fates=("stripped", "pruned"))
+    if dry_run or not removed.records:
+        con.execute("drop table doomed")
+        return removed
+    # Only if a model has copied content does the work follow all history.
+    has_copies = bool(con.execute("from state.content_copies").fetchall())
+
+    def remove() -> None:
+        for model, kept in zip((queries.STAGED_RECORDS, queries.STAGED_SPANS), raw.KEPT, strict=True):
+            _keep_rows(con, model, f"stored.{kept}")
+        removal.remove_raw(con, "stripped")
+        if has_copies and pipeline.plan and not pipeline.plan.copies_content:
+            con.execute("delete from state.content_copies")
+
+    removed.notes = removal.commit(pipeline, "stripped of their content", remove, rebuilds=has_copies)
+    return removed
 
 
-def _require_build(pipeline: Pipeline) -> None:
-    if pipeline.build_problem:
-        raise AgentmartError(pipeline.build_problem)
+def _keep_rows(con: Connection, model: str, kept: str) -> None:
+    columns = {
+        row[0]: row[1] for row in con.execute(f"describe select * exclude (error_message) from {model}").fetchall()
+    }
+    present = {row[0].lower() for row in con.execute(f"describe {kept}").fetchall()}
+    for name, type_ in columns.items():
+        if name.lower() not in present:
+            con.execute(f"alter table {kept} add column {identifier(name)} {type_}")
+    chosen = ", ".join(map(identifier, columns))
+    con.execute(f"insert into {kept} by name select {chosen} from {model} where record_id in (from doomed)")

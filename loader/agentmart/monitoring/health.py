@@ -4,8 +4,9 @@ import json
 import os
 import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
+from agentmart.errors import unquoted
 from agentmart.home import Home
 
 STALE_SECONDS = 300.0
@@ -38,7 +39,12 @@ class Health:
         """A failure to write, as on a full disk, shows in `status` as a silent daemon."""
         self.updated_at = time.time()
         draft = home.data / f"health.{os.getpid()}.tmp"
+        public = replace(
+            self,
+            error=self.error and unquoted(self.error, "the loader's log"),
+            model_problems=[unquoted(problem, "logs/dbt.log") for problem in self.model_problems],
+        )
         with suppress(OSError):
-            draft.write_text(json.dumps(asdict(self)))
+            draft.write_text(json.dumps(asdict(public)))
             draft.replace(home.data / "health.json")
         draft.unlink(missing_ok=True)

@@ -14,8 +14,9 @@ def rejects(home: Home, limit: int | None = None, retry: bool = False) -> list[t
     With `retry`, the records that were set aside are first given to the models again.
     """
     with open_pipeline(home.require()) as pipeline:
-        if retry and culprits.release(pipeline.connection()):
-            pipeline.plan = None
+        pipeline.build()
+        if retry and pipeline.plan and culprits.release(pipeline.connection(), pipeline.plan):
+            pipeline.close()
             pipeline.update()
         pipeline.transform(core_only=False)
         return queries.rejected_texts(pipeline.connection(), limit)

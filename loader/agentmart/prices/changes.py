@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from agentmart import seeds
 from agentmart.home import Home
 from agentmart.prices import listing, tables
-from agentmart.storage.sql import Connection, scalar
-from agentmart.storage.warehouse import PRICE_CHANGES, last_batch, transaction
+from agentmart.storage.sql import Connection, scalar, transaction
+from agentmart.storage.warehouse import PRICE_CHANGES, last_batch
 
 SEEDS = ("dim_models", "price_adjustments")
 FILES = (*(f"seeds/{name}.csv" for name in SEEDS), f"seeds/{listing.NAME}")
@@ -44,4 +44,5 @@ class Change:
             batch = last + 1 if last else 0
             now = datetime.now(UTC).replace(tzinfo=None)
             con.execute("insert into raw.price_changes values (?, ?, ?)", [batch, now, self.catalogue.fingerprint])
+            con.execute("insert into state.batches values (?, ?)", [batch, now])
             con.execute("update state.streams set batch_id = ? where stream = ?", [batch, PRICE_CHANGES])

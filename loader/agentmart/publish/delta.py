@@ -4,7 +4,6 @@ import json
 from datetime import datetime
 from functools import cache
 
-from agentmart.home import STREAMS
 from agentmart.storage.sql import Connection, identifier, scalar
 from agentmart.transform.plan import Table
 
@@ -19,7 +18,7 @@ def parse(text: str) -> Versions:
 def versions(con: Connection, tables: list[Table]) -> Versions:
     """Those of `tables` that the warehouse holds."""
     rows = con.execute(
-        "select name, build, batch_id from state.models "
+        "select name, build || ' ' || number, batch_id from state.models, state.epoch "
         "union all select name, build, 0 from state.user_models where build is not null"
     ).fetchall()
     stored = {name: (build, batch) for name, build, batch in rows}
@@ -29,9 +28,9 @@ def versions(con: Connection, tables: list[Table]) -> Versions:
 def stamp(con: Connection, held: Versions) -> datetime | None:
     """When the last of these batches was loaded. Another copy of the home has other batches under the same numbers."""
     newest = max(batch for _, batch in held.values())
-    sources = [*(f"stored.{stream}" for stream in STREAMS), "raw.price_changes"]
-    times = (f"(select loaded_at from {name} where batch_id = nullif({newest}, 0) limit 1)" for name in sources)
-    time: datetime | None = scalar(con, f"select coalesce({', '.join(times)})")
+    time: datetime | None = scalar(
+        con, f"select max(loaded_at) from state.batches where batch_id = nullif({newest}, 0)"
+    )
     return time
 
 

@@ -10,8 +10,7 @@ from agentmart.home import Home
 from agentmart.publish import delta, views
 from agentmart.publish.delta import Versions
 from agentmart.publish.generations import Generations, is_unmodified
-from agentmart.storage.sql import Connection, literal
-from agentmart.storage.warehouse import transaction
+from agentmart.storage.sql import Connection, literal, transaction
 from agentmart.transform.plan import Table
 
 # The format is that of the oldest clients that can follow the views. A draft needs no log: a crash discards it.

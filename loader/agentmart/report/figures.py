@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from agentmart import queries
+from agentmart import queries, times
 from agentmart.errors import AgentmartError
 from agentmart.report import period as periods
 from agentmart.report.period import Period
@@ -58,7 +58,7 @@ class Figures:
             "zone": str(period.zone),
             "since": period.label(period.since),
             "until": period.label(period.until),
-            "generated": period.label(periods.now()),
+            "generated": period.label(times.now()),
             "step_minutes": self._step // timedelta(minutes=1),
             "points": [period.label(period.since + n * self._step) for n in range(self._points)],
             "agent_count": len(self._names),
@@ -82,10 +82,10 @@ class Figures:
 
         if self._tenant is not None and not edge("max(window_end)"):
             raise AgentmartError(f"The tenant {self._tenant!r} has no runs. Tenants' names are case-sensitive.")
-        now = periods.now()
-        start = periods.floor(periods.parse_time(since, zone), window) if since else None
+        now = times.now()
+        start = periods.floor(times.parse(since, zone), window) if since else None
         if until:
-            end = periods.ceiling(periods.parse_time(until, zone), window)
+            end = periods.ceiling(times.parse(until, zone), window)
         else:
             last_run, _ = queries.last_times(self._con, self._mine)
             last = last_run and periods.floor(last_run, window) + window

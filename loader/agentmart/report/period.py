@@ -1,11 +1,8 @@
 """The stretch of time that a report covers."""
 
-import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
-
-from agentmart.errors import AgentmartError
 
 DEFAULT_LENGTH = timedelta(days=7)
 _EPOCH = datetime(1970, 1, 1)
@@ -34,29 +31,9 @@ class Period:
         return f"{time.replace(tzinfo=UTC).astimezone(self.zone):%Y-%m-%d %H:%M}"
 
 
-def now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None)
-
-
 def floor(time: datetime, window: timedelta) -> datetime:
     return time - (time - _EPOCH) % window
 
 
 def ceiling(time: datetime, window: timedelta) -> datetime:
     return time + (_EPOCH - time) % window
-
-
-def parse_time(text: str, zone: ZoneInfo) -> datetime:
-    """An ISO date or time, in `zone` unless it has an offset, or an age such as 24h or 7d."""
-    try:
-        if age := re.fullmatch(r"(\d{1,4})([hd])", text):
-            time = datetime.now(UTC) - timedelta(hours=int(age[1]) * (24 if age[2] == "d" else 1))
-        else:
-            time = datetime.fromisoformat(text)
-    except ValueError:
-        raise AgentmartError(
-            f"Cannot read the time {text!r}. Write 2026-10-09, '2026-10-09 11:00', 24h or 7d."
-        ) from None
-    if not 1990 <= time.year <= 2100:
-        raise AgentmartError(f"{text} is outside the years that records can have, 2000 to 2099.")
-    return time.replace(tzinfo=time.tzinfo or zone).astimezone(UTC).replace(tzinfo=None)

@@ -1,27 +1,18 @@
 """The tables that the loader owns, and how those of earlier storage formats become them."""
 
 from collections.abc import Callable
-from itertools import groupby
+from itertools import chain, groupby, islice
 
-from agentmart.home import STREAMS
+from agentmart.home import STREAMS, Home
 from agentmart.prices import tables
+from agentmart.storage import privacy, raw
 from agentmart.storage.sql import Connection
 
-# DuckDB reads and compresses 2,048 rows at a time, however large they are. So a long record is followed by a spacer
-# row for each SPACING bytes of it, which bounds that memory. Spacers have line 0, and the views in `raw` hide them.
-SPACING = 512
-
+# Until format 3, a long record was followed by spacer rows, with line 0.
 _RAW_TABLE = """
 create table stored.{stream} (
-    batch_id bigint not null,
-    record_id bigint not null,               -- rises with batch, file and line, across all streams
-    loaded_at timestamp not null,
-    content_id bigint not null,
-    file varchar not null,
-    line bigint not null,
-    payload varchar using compression zstd,  -- null if the record is not text
-    problem varchar,                         -- why the models must not read it
-    bytes blob                               -- its bytes, if it is not text
+    batch_id bigint, record_id bigint, loaded_at timestamp, content_id bigint, file varchar, line bigint,
+    payload varchar, problem varchar, bytes blob
 );
 create view raw.{stream} as from stored.{stream} where line > 0;
 """
@@ -69,13 +60,34 @@ create table raw.price_changes (batch_id bigint, loaded_at timestamp, catalogue 
 insert into state.streams values ('price_changes', 0, 0);
 """
 
+_FORMAT_3 = """
+create table state.raw_folder (path varchar);
+create table state.raw_files (
+    stream varchar, name varchar, last_batch bigint, first_record bigint, last_record bigint, size bigint
+);
+create table state.batches (batch_id bigint, loaded_at timestamp);
+create table state.set_aside (record_id bigint, reason varchar);
+-- Counts the times that the models were emptied, which makes every published file obsolete.
+create table state.epoch as select 0::bigint as number;
+-- Has a row while a model may have copied prompts or the text of errors into this file.
+create table state.content_copies (is_possible boolean);
+-- The user's models that kept their rows through an erasure, and so are not published.
+create table state.withdrawn (name varchar);
+"""
 
-def _to_format_1(con: Connection) -> None:
+# Pruning adds the other columns of their staging model.
+_KEPT_TABLE = """
+create table stored.{name} (batch_id bigint, record_id bigint, source varchar, span_place bigint);
+create view raw.{name} as from stored.{name}
+"""
+
+
+def _to_format_1(con: Connection, home: Home) -> None:
     con.execute(_FORMAT_1 + "".join(_RAW_TABLE.format(stream=stream) for stream in STREAMS))
     con.execute("insert into state.streams select unnest(?), 0, 0", [list(STREAMS)])
 
 
-def _to_format_2(con: Connection) -> None:
+def _to_format_2(con: Connection, home: Home) -> None:
     con.execute(_FORMAT_2 + "".join(f"create table raw.{name} ({tables.definition(name)});" for name in tables.TABLES))
     for stream in STREAMS:
         con.execute(
@@ -83,6 +95,41 @@ def _to_format_2(con: Connection) -> None:
         )
         if con.execute("from state.contents where stream = ? limit 1", [stream]).fetchall():
             _mark_contents(con, stream)
+
+
+def _to_format_3(con: Connection, home: Home) -> None:
+    """Moves the raw records out to files. The next load copies the warehouse, which leaves their blocks behind."""
+    con.execute(_FORMAT_3 + ";".join(_KEPT_TABLE.format(name=name) for name in raw.KEPT))
+    raw.create(con, home.raw)
+    for stream in STREAMS:
+        con.execute(f"insert into state.batches select distinct batch_id, loaded_at from raw.{stream}")
+        con.execute(
+            f"insert into state.set_aside select record_id, problem from raw.{stream} "
+            "where payload is not null and problem is not null"
+        )
+        if con.execute(f"from raw.{stream} limit 1").fetchall():
+            _move_records(con, home, stream)
+        con.execute(f"drop view raw.{stream}; drop table stored.{stream}")
+    if con.execute("from state.contents limit 1").fetchall():
+        con.execute("insert into state.removals values ('moved')")
+    con.execute("insert into state.batches select batch_id, loaded_at from raw.price_changes")
+    raw.define(con, home.raw)
+    privacy.close_folders(home)
+
+
+def _move_records(con: Connection, home: Home, stream: str) -> None:
+    import pyarrow as pa
+    from pyarrow import compute
+
+    rows = con.sql(
+        "select batch_id, record_id, loaded_at, content_id, file, line, "
+        "coalesce(problem like '%64 MiB%', false)::bigint as is_oversized, "
+        f"coalesce(encode(payload), bytes) as record from stored.{stream}"
+    ).to_arrow_reader(8192)  # With the spacers, that is about a row group's bytes.
+    groups = (pa.table(some).filter(compute.field("line") > 0) for some in rows)
+    files = [raw.write(home.raw, stream, chain([first], islice(groups, 63))) for first in groups]
+    with con.appender("state.raw_files") as table:
+        table.append_rows([tuple(file) for file in files if file])
 
 
 def _mark_contents(con: Connection, stream: str) -> None:
@@ -126,4 +173,4 @@ def _mark_contents(con: Connection, stream: str) -> None:
 
 
 # A new warehouse takes every step, so the steps are tested wherever one is made.
-STEPS: list[Callable[[Connection], None]] = [_to_format_1, _to_format_2]
+STEPS: list[Callable[[Connection, Home], None]] = [_to_format_1, _to_format_2, _to_format_3]

@@ -1,5 +1,7 @@
 """Small helpers for talking to DuckDB."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import duckdb
@@ -29,3 +31,15 @@ def records(con: Connection, sql: str, *parameters: object) -> list[dict[str, An
     rows = con.execute(sql, parameters).fetchall()
     names = [column[0] for column in con.description]
     return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+@contextmanager
+def transaction(con: Connection) -> Iterator[None]:
+    con.begin()
+    try:
+        yield
+    except BaseException:
+        with suppress(duckdb.Error):  # The first error is the one to report.
+            con.rollback()
+        raise
+    con.commit()

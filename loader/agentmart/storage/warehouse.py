@@ -2,8 +2,6 @@
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +9,9 @@ import duckdb
 
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
-from agentmart.storage import schema
+from agentmart.storage import raw, schema
 from agentmart.storage.disk import sync
-from agentmart.storage.sql import OFFLINE, Connection, literal, scalar
+from agentmart.storage.sql import OFFLINE, Connection, literal, scalar, transaction
 
 FORMAT_VERSION = len(schema.STEPS)
 # Counted as one more stream, whose batches hold no records.
@@ -39,6 +37,8 @@ def config() -> dict[str, Any]:
         # Up to this much of the limit is a pool of blocks, which saves fetching fresh pages from the kernel.
         "block_allocator_memory": "700MB",
         "preserve_insertion_order": False,
+        # After a join or a filter, DuckDB would gather 2,048 raw records before going on, however large they are.
+        "enable_caching_operators": False,
         "write_buffer_row_group_count": 1,
         "max_vacuum_tasks": MERGES,
     }
@@ -63,8 +63,9 @@ def prepare(con: Connection, home: Home) -> None:
     con.execute("set global TimeZone = 'UTC'; set enable_progress_bar = false")
     for version in range(format_of(con, home), FORMAT_VERSION):
         with transaction(con):
-            schema.STEPS[version](con)
+            schema.STEPS[version](con, home)
             con.execute("update state.format set version = ?", [version + 1])
+    raw.prepare(con, home.raw)
 
 
 def connect(home: Home) -> Connection:
@@ -112,22 +113,9 @@ def backup_link(home: Home) -> Path:
 
 
 def private_folder(home: Home) -> Path:
-    """Prompts are in the warehouse, its log and its spill files, so it is a link into a folder of the owner's alone."""
-    folder = home.data / "private"
-    folder.mkdir(mode=0o700, exist_ok=True)
-    return folder
-
-
-@contextmanager
-def transaction(con: Connection) -> Iterator[None]:
-    con.begin()
-    try:
-        yield
-    except BaseException:
-        with suppress(duckdb.Error):  # The first error is the one to report.
-            con.rollback()
-        raise
-    con.commit()
+    """The owner's alone, for the raw records, and for the warehouse with its log and its spill files."""
+    home.private.mkdir(mode=0o700, exist_ok=True)
+    return home.private
 
 
 def last_batches(con: Connection) -> dict[str, int]:

@@ -9,8 +9,9 @@ from collections.abc import Callable
 import duckdb
 
 from agentmart.home import STREAMS
-from agentmart.storage.sql import Connection, scalar
-from agentmart.storage.warehouse import last_batch, transaction
+from agentmart.storage import raw
+from agentmart.storage.sql import Connection, scalar, transaction
+from agentmart.storage.warehouse import last_batch
 from agentmart.transform import plan as plans
 
 log = logging.getLogger("agentmart")
@@ -47,23 +48,17 @@ def set_aside(con: Connection, plan: plans.Plan, after_batch: int, are_staged: b
             break
         reasons[record], first = reason, record + 1
     with transaction(con):
-        for stream in STREAMS:
-            con.execute(
-                f"update stored.{stream} set problem = reason "
-                "from (select unnest(?) as id, unnest(?) as reason) where record_id = id",
-                [list(reasons), list(reasons.values())],
-            )
+        con.execute("insert into state.set_aside select unnest(?), unnest(?)", [list(reasons), list(reasons.values())])
         if reasons and are_staged:
-            plans.discard_models(con)
+            plans.empty_models(con, plan)
     return bool(reasons)
 
 
-def release(con: Connection) -> int:
+def release(con: Connection, plan: plans.Plan) -> int:
     """Has the models try again the records that were set aside. Returns how many there are."""
-    update = "update stored.{} set problem = null where starts_with(problem, ?)"
     with transaction(con):
-        if count := sum(int(scalar(con, update.format(stream), _REASON)) for stream in STREAMS):
-            plans.discard_models(con)
+        if count := int(scalar(con, "delete from state.set_aside")):
+            plans.empty_models(con, plan)
     return count
 
 
@@ -83,24 +78,17 @@ def _bisect(trial: Trial, first: int, last: int, error: Exception) -> tuple[int,
 
 def _try(con: Connection, plan: plans.Plan, done: int, are_staged: bool, start: int, end: int) -> Exception | None:
     steps = [step for step in plan.steps if step.is_core or are_staged]
-    con.begin()
     try:
-        for stream in STREAMS:
-            con.execute(
-                f"create or replace view raw.{stream} as from stored.{stream} "
-                f"where line > 0 and record_id between {start} and {end}"
-            )
-        for step in (step for step in steps if are_staged and step.streams and step.statements):
-            con.execute(f"create or replace table {step.name} as from {step.name} limit 0")
-            con.execute("update state.models set batch_id = ? where name = ?", [done, step.name])
-        plans.replay(con, steps, last_batch(con))
-        for table in plan.tables:
-            if are_staged and table.meta.get("strategy") == "view":
-                con.execute(f"create or replace table held._trial as from {table.relation}")
+        with raw.only(con, f"record_id between {start} and {end}"):
+            for step in (step for step in steps if are_staged and step.streams and step.statements):
+                con.execute(f"create or replace table {step.name} as from {step.name} limit 0")
+                con.execute("update state.models set batch_id = ? where name = ?", [done, step.name])
+            plans.replay(con, steps, last_batch(con))
+            for table in plan.tables:
+                if are_staged and table.meta.get("strategy") == "view":
+                    con.execute(f"create or replace table held._trial as from {table.relation}")
     except ERRORS as error:
         return error
-    finally:
-        con.rollback()
     return None
 
 

@@ -12,8 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agentmart.storage.disk import sync
-from agentmart.storage.sql import Connection, scalar
-from agentmart.storage.warehouse import transaction
+from agentmart.storage.sql import Connection, scalar, transaction
 
 Keys = NDArray[np.int64]
 

@@ -7,14 +7,18 @@ from agentmart import seeds
 from agentmart.home import Home
 from agentmart.monitoring.health import Health
 from agentmart.publish.publisher import Publisher
-from agentmart.storage.sql import Connection, identifier, scalar
-from agentmart.storage.warehouse import JOINS_AS_WRITTEN, last_batch, transaction
+from agentmart.storage.sql import Connection, identifier, scalar, transaction
+from agentmart.storage.warehouse import JOINS_AS_WRITTEN, last_batch
 from agentmart.transform import plan as plans
 
 _FAILED = ("error", "fail", "skipped", "runtime error")
+PROTECTED = (
+    "it may hold forgotten rows, since `full_refresh=false` kept a table from being rebuilt. "
+    "Delete those rows or that setting, then run it with `dbt build --full-refresh`"
+)
 
 
-def finish(con: Connection, home: Home, fingerprint: str, build: dict[str, Any]) -> str:
+def finish(con: Connection, home: Home, fingerprint: str, build: dict[str, Any], is_by_user: bool) -> str:
     """`build` is what the finish_build macro sends. Returns a line for dbt's log."""
     nodes, outcomes = build["nodes"], build["outcomes"]
     ours = {id_ for id_, node in nodes.items() if node["materialized"] == plans.OURS}
@@ -22,6 +26,11 @@ def finish(con: Connection, home: Home, fingerprint: str, build: dict[str, Any])
     failures: dict[str, str] = {}
     _record_tests(con, home, build, ours)
     with transaction(con):
+        if copies_content := build["stores_errors"] or any(map(plans.reads_content, nodes.values())):
+            con.execute("delete from state.content_copies; insert into state.content_copies values (true)")
+        if is_by_user and build["is_full_refresh"]:
+            names = [nodes[id_]["name"] for id_ in built & nodes.keys()]
+            con.execute("delete from state.withdrawn where list_contains(?, name)", [names])
         for outcome in (o for o in outcomes if o["status"] in _FAILED):
             # A test that also reads one of the user's models is that model's test.
             theirs = [id_ for id_ in outcome["tested"] if id_ in nodes and id_ not in ours]
@@ -37,12 +46,13 @@ def finish(con: Connection, home: Home, fingerprint: str, build: dict[str, Any])
             _drop_obsolete(con, {*seeds.SHAPES, *(node["name"] for node in nodes.values())})
             plans.save(con, plans.make(con, fingerprint, nodes))
             con.execute("update state.user_models set batch_id = -1")
-        plan = plans.read(con)
+        if plan := plans.read(con):
+            plan.tables, plan.followers = plans.published_tables(nodes), plans.followers(nodes)
+            plan.copies_content = copies_content
+            plans.save(con, plan)
         last = last_batch(con)
         if not plan or scalar(con, "select count(*) from state.models where batch_id < ?", last):
             return "Not published: this build left some of agentmart's models behind."
-        plan.tables = plans.published_tables(nodes)
-        plans.save(con, plan)
         for id_, node in nodes.items():
             if node["name"] in plan.user_models and id_ in built | failures.keys():
                 _keep_copy(con, node, build["id"], last, failures.get(id_))
@@ -96,6 +106,8 @@ def _seeds_are_current(con: Connection, home: Home) -> bool:
 def _keep_copy(con: Connection, node: dict[str, Any], build: str, batch: int, problem: str | None) -> None:
     """Keeps a copy of a user's model that succeeded, so that a later failure leaves this one published."""
     name = node["name"]
+    if con.execute("from state.withdrawn where name = ?", [name]).fetchall():
+        problem = problem or PROTECTED
     kept = scalar(con, "select max(build) from state.user_models where name = ?", name)
     if not problem:
         con.execute(f"create or replace table held.{identifier(name)} as from {node['relation']}")

@@ -4,7 +4,7 @@ A dbt command costs seconds. While the project is unchanged, a cycle runs the sa
 """
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from graphlib import TopologicalSorter
 from typing import Any
@@ -12,8 +12,9 @@ from typing import Any
 import duckdb
 
 from agentmart.home import STREAMS
-from agentmart.storage.sql import Connection, records
-from agentmart.storage.warehouse import PRICE_CHANGES, last_batch, last_batches, transaction
+from agentmart.storage import raw
+from agentmart.storage.sql import Connection, identifier, records, transaction
+from agentmart.storage.warehouse import PRICE_CHANGES, last_batch, last_batches
 from agentmart.transform.keys import KeyIndex
 
 OURS = "incremental_batches"
@@ -47,11 +48,23 @@ class Table:
 
 
 @dataclass
+class Follower:
+    """A model of the user's that is made from our models or from the raw records."""
+
+    name: str
+    table: str | None  # If it stores rows that may be dropped.
+    feeds_bi: bool  # It is published, or a published model reads it.
+    is_protected: bool  # By `full_refresh=false`, its own or that of a model that it reads.
+
+
+@dataclass
 class Plan:
     fingerprint: str
     builds: dict[str, str]  # Of each of our models and seeds, when the plan was made.
     steps: list[Step]
-    tables: list[Table]
+    tables: list[Table] = field(default_factory=list)
+    followers: list[Follower] = field(default_factory=list)
+    copies_content: bool = False  # Whether any model stores prompts, or the text of errors.
 
     @property
     def lookup_keys(self) -> dict[str, list[str]]:
@@ -65,11 +78,8 @@ class Plan:
 def make(con: Connection, fingerprint: str, nodes: dict[str, dict[str, Any]]) -> Plan:
     """The plan for dbt's model `nodes`, all of ours having just been built."""
     statements = dict(con.execute("select name, statements from state.models").fetchall())
-    graph = {id_: node["parents"] for id_, node in nodes.items()}
-    order = [id_ for id_ in TopologicalSorter(graph).static_order() if id_ in nodes]
-    lineage: dict[str, set[str]] = {}
-    for id_ in order:
-        lineage[id_] = {id_}.union(*(lineage.get(parent, set()) for parent in graph[id_]))
+    lineage = _lineage(nodes)
+    order = list(lineage)
     core = set().union(*(lineage[id_] for id_ in order if nodes[id_]["meta"].get("core")))
     search_keys = {id_: node["meta"]["search_key"] for id_, node in nodes.items() if "search_key" in node["meta"]}
     steps = [
@@ -93,7 +103,7 @@ def make(con: Connection, fingerprint: str, nodes: dict[str, dict[str, Any]]) ->
     ]
     # Staging goes first, so that all the new keys are known before any is searched for.
     steps.sort(key=lambda step: not step.lookup_keys)
-    return Plan(fingerprint, _builds(con), steps, published_tables(nodes))
+    return Plan(fingerprint, _builds(con), steps)
 
 
 def published_tables(nodes: dict[str, dict[str, Any]]) -> list[Table]:
@@ -102,6 +112,38 @@ def published_tables(nodes: dict[str, dict[str, Any]]) -> list[Table]:
         for n in sorted(nodes.values(), key=lambda node: node["name"])
         if n["meta"].get("publish") and n["relation"]
     ]
+
+
+def followers(nodes: dict[str, dict[str, Any]]) -> list[Follower]:
+    lineage = _lineage(nodes)
+    theirs = {id_: node for id_, node in nodes.items() if node["materialized"] != OURS}
+    following = {id_ for id_ in theirs if any(up not in theirs or reads_content(nodes[up]) for up in lineage[id_])}
+    protected = {
+        id_ for id_ in following if nodes[id_]["materialized"] == "incremental" and nodes[id_]["full_refresh"] is False
+    }
+    return [
+        Follower(
+            node["name"],
+            node["relation"] if node["materialized"] in ("table", "incremental") and id_ not in protected else None,
+            any(other["meta"].get("publish") and id_ in lineage[down] for down, other in theirs.items()),
+            bool(protected & lineage[id_]),
+        )
+        for id_, node in theirs.items()
+        if id_ in following and node["relation"]
+    ]
+
+
+def reads_content(node: dict[str, Any]) -> bool:
+    return node["materialized"] != OURS and bool(set(node["sources"]) & set(STREAMS))
+
+
+def _lineage(nodes: dict[str, dict[str, Any]]) -> dict[str, set[str]]:
+    """Each model, after those that it reads, with itself and all of them."""
+    lineage: dict[str, set[str]] = {}
+    for id_ in TopologicalSorter({id_: node["parents"] for id_, node in nodes.items()}).static_order():
+        if id_ in nodes:
+            lineage[id_] = {id_}.union(*(lineage.get(parent, set()) for parent in nodes[id_]["parents"]))
+    return lineage
 
 
 def save(con: Connection, plan: Plan) -> None:
@@ -113,15 +155,24 @@ def read(con: Connection) -> Plan | None:
     """The stored plan. There is none from the moment a model is rebuilt until a whole build succeeds."""
     for (text,) in con.execute("from state.plan").fetchall():
         plan = json.loads(text)
-        if plan.get("layout") == _LAYOUT and plan["builds"] == _builds(con):
-            steps, tables = [Step(**s) for s in plan["steps"]], [Table(**t) for t in plan["tables"]]
-            return Plan(plan["fingerprint"], plan["builds"], steps, tables)
+        if plan.pop("layout", None) == _LAYOUT and plan["builds"] == _builds(con):
+            kinds = {"steps": Step, "tables": Table, "followers": Follower}
+            return Plan(**plan | {name: [kind(**each) for each in plan[name]] for name, kind in kinds.items()})
     return None
 
 
-def discard_models(con: Connection) -> None:
-    """Has every model built again from the raw data. Needed whenever raw rows that they hold are changed."""
-    con.execute("delete from state.models")
+def empty_models(con: Connection, plan: Plan) -> None:
+    """Has the next update fill our models again from the raw data. Needed whenever raw rows that they hold change."""
+    names = [step.name for step in plan.steps if step.streams]
+    for name, definition in con.execute(
+        "select table_name, sql from duckdb_tables() "
+        "where database_name = current_database() and schema_name = 'main' and list_contains(?, table_name)",
+        [names],
+    ).fetchall():
+        con.execute(f"drop table {identifier(name)}; {definition}")
+    con.execute("update state.models set batch_id = 0 where list_contains(?, name)", [names])
+    con.execute("update state.epoch set number = number + 1; update state.user_models set batch_id = -1")
+    con.execute("drop table if exists state.key_files")
 
 
 def update_core(con: Connection, plan: Plan, keys: KeyIndex) -> None:
@@ -161,6 +212,8 @@ def replay(con: Connection, steps: list[Step], last: int, keys: KeyIndex | None 
     def has_rows(model: str, where: str = "true") -> bool:
         return bool(con.execute(f"select 1 from {model} where {where} limit 1").fetchall())
 
+    if is_staging := any(step.lookup_keys for step in behind):
+        raw.skip_until(con, min(progress[step.name] for step in behind))
     for step in behind:
         done = progress[step.name]
         is_used = (not step.needs_stream or latest[step.needs_stream]) and (
@@ -176,6 +229,8 @@ def replay(con: Connection, steps: list[Step], last: int, keys: KeyIndex | None 
             variables |= wanted
             for statement in step.statements:
                 con.execute(_parsed(statement))
+    if is_staging:
+        raw.skip_until(con, None)
     names = [step.name for step in behind]
     con.execute("update state.models set batch_id = ? where list_contains(?, name)", [last, names])
 
@@ -183,18 +238,13 @@ def replay(con: Connection, steps: list[Step], last: int, keys: KeyIndex | None 
 def restaged(con: Connection, plan: Plan, model: str, record_ids: list[int]) -> list[dict[str, Any]]:
     """What a staging model reads in these raw records, with the text of errors. Nothing is stored."""
     (insert,) = next(step.statements for step in plan.steps if step.name == model)
-    con.begin()
-    try:
-        for stream in STREAMS:
-            con.execute(
-                f"create or replace view raw.{stream} as from stored.{stream} "
-                f"where line > 0 and record_id in ({', '.join(map(str, record_ids))})"
-            )
+    chosen = f"record_id between {min(record_ids)} and {max(record_ids)} and list_contains({record_ids}, record_id)"
+    with raw.only(con, chosen):
         con.execute("set variable done_batch = 0; set variable is_tracing = true")
-        return records(con, f"{insert} returning *")
-    finally:
-        con.rollback()
-        con.execute("reset variable is_tracing")
+        try:
+            return records(con, insert.partition(" by name ")[2])
+        finally:
+            con.execute("reset variable is_tracing")
 
 
 def _builds(con: Connection) -> dict[str, str]:

@@ -82,7 +82,7 @@ class Plugin(BasePlugin):  # type: ignore[misc]
     def _finish(self, build: str) -> str:
         assert self._con
         with self._con.cursor() as cursor:
-            return outcome.finish(cursor, self._home, self._fingerprint, json.loads(build))
+            return outcome.finish(cursor, self._home, self._fingerprint, json.loads(build), self._home not in borrowed)
 
     def _on_event(self, event: Any) -> None:
         # dbt-duckdb would keep the file locked for as long as a process that ran dbt lives.

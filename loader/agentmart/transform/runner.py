@@ -4,7 +4,7 @@ import gc
 import re
 from typing import Any
 
-from agentmart.errors import AgentmartError, explain
+from agentmart.errors import ABOUT_A_VALUE, AgentmartError, explain
 from agentmart.home import Home
 from agentmart.transform.plan import OURS
 
@@ -17,7 +17,7 @@ class ModelError(AgentmartError):
     @property
     def is_about_a_value(self) -> bool:
         """dbt passes on only the text of DuckDB's error."""
-        return bool(re.search(r"(Conversion|Invalid Input|Out of Range|INTERNAL) Error", str(self)))
+        return bool(re.search(ABOUT_A_VALUE, str(self)))
 
 
 def build_ours(home: Home, reads_records: bool = True) -> None:

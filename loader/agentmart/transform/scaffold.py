@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from agentmart.home import STREAMS, Home
+from agentmart.storage import privacy
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the dbt project; an editable install finds it in the checkout.
@@ -37,6 +38,7 @@ def create(home: Home) -> list[str]:
 
 
 def create_inbox(home: Home) -> None:
+    privacy.make_folders(home)
     for stream in STREAMS:
         (home.inbox / stream).mkdir(parents=True, exist_ok=True)
 

@@ -12,9 +12,13 @@ models:
     data_tests: *one_for_each_window
   - name: int_budget_days
     description: One row for each day, budget and scope, with what was spent.
+    data_tests:
+      - am_unique_key: {arguments: {columns: [event_date, rule_id, scope_tenant, scope_agent], dimension_prefix: dim_}}
   - name: int_budget_alerts
     description: One row for each day or month, budget and scope in breach.
     data_tests:
       - am_unique_key: {arguments: {columns: [first_day, rule_id, scope_tenant, scope_agent], dimension_prefix: dim_}}
   - name: int_resumptions
     description: For each silence rule and scope, one row for each day's first run and for each run that ended a silence.
+    data_tests:
+      - am_unique_key: {arguments: {columns: [event_ts, rule_id, scope_tenant, scope_agent], dimension_prefix: dim_}}
