@@ -146,11 +146,11 @@
 {%- endmacro %}
 
 
-{# A struct of the `wanted` fields, each with its best finding, after `shortened`. #}
-{% macro am_best_findings(findings, wanted, shortened=none) -%}
+{# A struct of the `wanted` fields, each with its best finding, after `shortened`. `fields` lists the findings' own. #}
+{% macro am_best_findings(findings, fields, wanted, shortened=none) -%}
     {%- set values = {} -%}
     {%- for field in wanted -%}
-        {%- set place = am_list_place(am_each(findings, 'f', 'f.field'), am_text_literal(field)) -%}
+        {%- set place = am_list_place(fields, am_text_literal(field)) -%}
         {%- set text = am_list_element(findings, place) ~ '.text' -%}
         {%- do values.update({field: shortened(text) if shortened else text}) -%}
     {%- endfor -%}

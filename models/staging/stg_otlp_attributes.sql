@@ -50,7 +50,7 @@ scopes as (
         {{ of_record }},
         record_problem,
         resource_index,
-        {{ am_best_findings('found', of_resource, am_cut_name) }} as origin,
+        {{ am_best_findings('found', am_each('found', 'f', 'f.field'), of_resource, am_cut_name) }} as origin,
         {{ am_unnest_numbered(am_or_one_null(am_scopes_of('resource')), 'scoped', 'scope_index') }}
     from described
 ),
@@ -91,8 +91,13 @@ searched as (
 named as (
     select
         *,
-        {{ am_best_findings('found', of_span) }} as doc
-    from searched
+        {{ am_best_findings('found', 'fields', of_span) }} as doc
+    from (
+        select
+            *,
+            {{ am_each('found', 'f', 'f.field') }} as fields
+        from searched
+    )
 )
 
 select

@@ -55,7 +55,7 @@ def test_protobuf_becomes_the_json_that_protobuf_itself_writes():
     requests = [ExportTraceServiceRequest.FromString(to_protobuf(export(odd)))]
     requests += [ExportTraceServiceRequest.FromString(to_protobuf(e)) for e in recording.replay("mastra")["exports"]]
     for request in requests:
-        (line,) = otlp.to_lines(otlp.from_protobuf(request.SerializeToString()))
+        (line,) = otlp.lines_of_protobuf(request.SerializeToString()).splitlines()
         again = ExportTraceServiceRequest.FromString(to_protobuf(json.loads(line, parse_constant=pytest.fail)))
         assert MessageToDict(again) == MessageToDict(request)
         assert all(len(s["traceId"]) == 32 for s in json.loads(line)["resourceSpans"][0]["scopeSpans"][0]["spans"])

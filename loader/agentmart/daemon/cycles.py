@@ -11,10 +11,10 @@ from agentmart.transform.plan import Plan, update_others
 # Cycles are heavy from one of this many records, until one of fewer than this many.
 HEAVY_RECORDS, LIGHT_RECORDS = 10_000, 4_000
 
-# Heavy cycles write each row once: a commit over the threshold skips the log, and row groups are not merged. Light
-# ones checkpoint seldom, so that the warehouse's row groups start large, and then do one merge in each table.
-_HEAVY = "set checkpoint_threshold = '16MB'; set max_vacuum_tasks = 0"
-_LIGHT = "set checkpoint_threshold = '64MB'; set max_vacuum_tasks = 1"
+# Large cycles leave row groups that need no merging, and a commit over the threshold skips the log. Small ones
+# checkpoint seldom, so that the warehouse's row groups start large, and then do one merge in each table.
+_LARGE = "set checkpoint_threshold = '24MB'; set max_vacuum_tasks = 0"
+_SMALL = "set checkpoint_threshold = '64MB'; set max_vacuum_tasks = 1"
 
 
 class Cycles:
@@ -28,7 +28,8 @@ class Cycles:
     def run(self, records: int) -> None:
         """Updates the core marts after `records` new ones, and publishes."""
         self._is_heavy = records >= (LIGHT_RECORDS if self._is_heavy else HEAVY_RECORDS)
-        self.pipeline.connection().execute(_HEAVY if self._is_heavy else _LIGHT)
+        # An export is one record, but of many spans.
+        self.pipeline.connection().execute(_LARGE if self.pipeline.intake.last_rows >= LIGHT_RECORDS else _SMALL)
         self.pipeline.transform(core_only=True)
         self._merger.count(records)
         self.publish()

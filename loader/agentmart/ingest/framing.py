@@ -57,7 +57,7 @@ def is_document(start: bytes) -> bool:
     return first.startswith(b"{") and goes_on and not next_is_record()
 
 
-def split_lines(data: bytes, at_end: bool, may_grow: bool) -> Block:
+def split_lines(data: bytes, at_end: bool, may_grow: bool, may_be_glued: bool = True) -> Block:
     """The lines of `data` that are not blank. A last line with no line end waits while it could become a record."""
     raw = np.frombuffer(data, np.uint8)
     is_end = raw == ord("\n")
@@ -74,7 +74,8 @@ def split_lines(data: bytes, at_end: bool, may_grow: bool) -> Block:
     for line in np.flatnonzero(is_record & (raw[starts] <= ord(" "))):
         is_record[line] = not data[starts[line] : ends[line]].isspace()
     lines = np.flatnonzero(is_record)
-    return _unglued(Block(data[:used], starts[lines], ends[lines], lines, newlines))
+    block = Block(data[:used], starts[lines], ends[lines], lines, newlines)
+    return _unglued(block) if may_be_glued else block
 
 
 def _is_unfinished(line: str) -> bool:

@@ -48,6 +48,7 @@ class Intake:
         self._reading_size = 0
         self._batch = Batch()
         self._appended = 0
+        self.last_rows = 0  # The size of the last batch of records, as `Batch` counts it.
         self._committer = ThreadPoolExecutor(1)
         self._commit: Future[None] | None = None
 
@@ -168,7 +169,7 @@ class Intake:
         if not self.ledger.has_changes:
             return
         batch, self._batch = self._batch, Batch()
-        self._appended += batch.records
+        self._appended, self.last_rows = self._appended + batch.records, batch.rows or self.last_rows
         self._finish_commit()
         changes = self.ledger.take_changes()
 

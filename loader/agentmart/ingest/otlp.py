@@ -4,9 +4,10 @@ import base64
 import json
 import math
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
+import orjson
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.descriptor import FieldDescriptor
 from opentelemetry.proto.common.v1 import common_pb2
@@ -20,9 +21,11 @@ LINE_BYTES = 4 << 20
 _LEVELS = ("resourceSpans", "scopeSpans", "spans")
 
 
-def from_protobuf(data: bytes) -> Json:
+def lines_of_protobuf(data: bytes) -> bytes:
     """Protobuf's own MessageToDict writes ids in base64, and takes several times as long."""
-    return _to_json(_export_type().FromString(data))
+    # It gives bytes for text that is not UTF-8, as that of a prompt cut inside a character.
+    dump = partial(orjson.dumps, default=lambda text: text.decode(errors="replace"))
+    return b"".join(to_lines(_to_json(_export_type().FromString(data)), dump))
 
 
 def has_spans(part: object, levels: tuple[str, ...] = _LEVELS) -> bool:
@@ -52,24 +55,20 @@ def drop_spans(export: Json, places: list[int]) -> None:
     resources[:] = [resource for resource in resources if resource and _scopes(resource)]
 
 
-def to_lines(export: Json) -> Iterator[bytes]:
-    line = to_bytes(export)
-    if len(line) > LINE_BYTES and len(halves := _halves(export, _LEVELS)) > 1:
-        for half in filter(has_spans, halves):
-            yield from to_lines(half)
-    else:
-        yield line + b"\n"
-
-
 def to_bytes(export: Json) -> bytes:
-    # Protobuf gives bytes for text that is not UTF-8, as that of a prompt cut inside a character.
-    return json.dumps(
-        export,
-        ensure_ascii=False,
-        check_circular=False,
-        separators=(",", ":"),
-        default=lambda text: text.decode(errors="replace"),
-    ).encode(errors="backslashreplace")  # Half a surrogate pair stays an escape.
+    """For what was JSON, and so may hold half a surrogate pair, which stays an escape."""
+    return json.dumps(export, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+
+
+def to_lines(export: Json, dump: Callable[[Json], bytes] = to_bytes) -> Iterator[bytes]:
+    """No line for an export with no spans."""
+    if not has_spans(export):
+        return
+    if len(line := dump(export)) > LINE_BYTES and len(halves := _halves(export, _LEVELS)) > 1:
+        for half in halves:
+            yield from to_lines(half, dump)
+    else:
+        yield from (line, b"\n")
 
 
 def _find(export: Json, place: int) -> tuple[list[Json | None], int]:

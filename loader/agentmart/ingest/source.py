@@ -8,6 +8,7 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -17,6 +18,7 @@ import pyarrow as pa
 from agentmart.errors import AgentmartError
 from agentmart.ingest import boundaries, framing, received
 from agentmart.ingest.framing import Block
+from agentmart.storage import raw
 
 MIB = 1 << 20
 MAX_RECORD = 64 * MIB
@@ -104,7 +106,7 @@ class Source:
 
     def chunks(self, progress: Progress, is_document: bool, size: int = BLOCK) -> Iterator[Chunk]:
         """The whole records after `progress`. At the end, `unread` is the size of a last, unfinished one."""
-        wanted = size
+        wanted = size = raw.GROUP_BYTES if self.identity else size
         while True:
             data, tail = self.read(progress.position, wanted), self._tail(progress)
             if zlib.crc32(tail) != progress.tail_checksum:
@@ -119,7 +121,8 @@ class Source:
                     zlib.crc32((tail + block.data[-TAIL:])[-TAIL:]),
                 )
                 yield Chunk(block, progress.newlines + 1, after)
-                progress, wanted = after, size
+                # After one long record, more are likely.
+                progress, wanted = after, size if len(block.data) <= size else min(wanted, 4 * size)
             elif len(data) > MAX_RECORD:
                 chunk = self._skip_record(progress, data, is_document)
                 yield chunk
@@ -136,7 +139,9 @@ class Source:
         """A small file is split once, to recognise it and to load it."""
         key = (data, is_document, at_end)
         if not self._last_split or self._last_split[0] != key:
-            split = framing.split_document if is_document else framing.split_lines
+            split = (
+                framing.split_document if is_document else partial(framing.split_lines, may_be_glued=not self.identity)
+            )
             self._last_split = key, split(data, at_end, self.may_grow)
         return self._last_split[1]
 

@@ -41,14 +41,15 @@ def to_lines(body: bytes, kind: str, is_gzip: bool, most_bytes: int) -> bytes:
         body = body.removeprefix(codecs.BOM_UTF8).strip()
         return body and body + b"\n"
     try:
-        export = otlp.from_protobuf(body) if kind == PROTOBUF else json.loads(body.decode("utf-8-sig", "replace"))
-        if otlp.has_spans(export):
-            return b"".join(otlp.to_lines(export))
-        if export and ("resourceSpans" not in export or "instrumentationLibrarySpans" in str(export)):
+        if kind == PROTOBUF:
+            return otlp.lines_of_protobuf(body)
+        export = json.loads(body.decode("utf-8-sig", "replace"))
+        lines = b"".join(otlp.to_lines(export))
+        if not lines and export and ("resourceSpans" not in export or b"instrumentationLibrarySpans" in body):
             raise ValueError("it has no resourceSpans with scopeSpans. Run records go to /v1/runs")
     except (DecodeError, ValueError, RecursionError) as error:
         raise Refusal(400, f"the body is not an OTLP export of traces in {kind}: {error}") from None
-    return b""
+    return lines
 
 
 if __name__ == "__main__":
