@@ -1,4 +1,4 @@
-"""The questions that the loader asks of the models. Only the report and erasure have their own.
+"""The questions that the loader asks of the models. Only alerts, the report and erasure have their own.
 
 Each works on the warehouse, and those on marts alone on a published file too.
 """
@@ -9,7 +9,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from agentmart.home import STREAMS
-from agentmart.storage.sql import Connection, literal, records, scalar
+from agentmart.storage.sql import Connection, identifier, literal, records, scalar
 
 OUTCOMES = ("loaded", "kept", "filtered", "duplicates", "rejected")
 STAGED_RECORDS, STAGED_SPANS = "stg_records", "stg_otlp_spans"
@@ -26,10 +26,10 @@ def last_counted_batch(con: Connection) -> int:
     return batch
 
 
-def last_times(con: Connection, where: str = "true") -> tuple[datetime | None, datetime | None]:
+def last_times(con: Connection, runs: str = "agent_runs") -> tuple[datetime | None, datetime | None]:
     """The time of the last run, and of the last batch. A run dated far ahead of its load has a wrong clock."""
     is_credible = "event_ts <= loaded_at + interval 15 minutes"
-    last_run = f"select event_ts from agent_runs where {where} and {is_credible} order by event_ts desc limit 1"
+    last_run = f"select event_ts from {runs} where {is_credible} order by event_ts desc limit 1"
     ((event, load),) = con.execute(f"select ({last_run}), (select max(loaded_at) from record_counts)").fetchall()
     return event, load
 
@@ -129,45 +129,13 @@ def current_alerts(con: Connection, now: float, complete_until: float) -> list[d
     )
 
 
-def runs_between(con: Connection, since: datetime, until: datetime, or_calling: bool) -> tuple[str, str]:
-    """Conditions on windows and on runs, for those that began in this time, or else made a model call in it."""
-    began = f"window_start >= '{since}' and window_start < '{until}'"
-    calls = f"from model_calls where event_ts >= '{since}' and event_ts < '{until}' and window_start < '{since}'"
-    if not (first := or_calling and scalar(con, f"select min(window_start) {calls}")):
-        return began, began
-    windows = f"window_start >= '{first}' and window_start < '{until}'"
-    return windows, f"{windows} and ({began} or run_id in (select run_id {calls}))"
-
-
-def error_types(con: Connection, runs: str, most: int) -> list[tuple[str, int]]:
-    """The commonest among the runs that meet the condition `runs`."""
-    return con.execute(
-        f"select error_type, count(*) from agent_runs where {runs} and not is_success "
-        f"group by 1 order by 2 desc, 1 limit {most}"
-    ).fetchall()
-
-
-def failing_tools(con: Connection, windows: str, runs: str, most: int) -> list[tuple[str, int, int, str]]:
-    """Each with its failed calls, all its calls and its usual error. Those that failed in failed runs come first."""
-    return con.execute(
-        "select tool_name, count_if(is_error)::bigint as failed, count(*), mode(error_type) "
-        f"from (from agent_tool_calls where {windows}) "
-        f"join (select run_id, is_success from agent_runs where {runs}) using (run_id) group by 1 having failed > 0 "
-        f"order by count_if(is_error and not is_success) desc, failed desc, 1 limit {most}"
-    ).fetchall()
-
-
-def has_failed_call(windows: str, tool: str) -> str:
-    """A condition on runs."""
-    return (
-        f"run_id in (select run_id from agent_tool_calls where {windows} and is_error and tool_name = {literal(tool)})"
-    )
-
-
-def example_runs(con: Connection, runs: str, rank: str, most: int) -> list[tuple[int, str | None]]:
-    return con.execute(
-        f"select run_id, trace_id from agent_runs where {runs} order by {rank} desc nulls last, run_id limit {most}"
-    ).fetchall()
+def conditions(labels: dict[str, str]) -> tuple[str, str]:
+    """For agent_runs and for agent_tool_calls: whether a row has these values of tenant_id, agent_id or dimensions."""
+    of_runs = " and ".join(f"{identifier(name)} = {literal(value)}" for name, value in labels.items()) or "true"
+    if labels.keys() - {"tenant_id", "agent_id"}:
+        return of_runs, f"run_id in (select run_id from agent_runs where {of_runs})"
+    own = (f"{name.replace('agent_id', 'agent')} = {literal(value)}" for name, value in labels.items())
+    return of_runs, " and ".join(own) or "true"
 
 
 def parts_of_trace(con: Connection, id_: str) -> tuple[str | None, list[int], list[int]]:

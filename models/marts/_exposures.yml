@@ -17,6 +17,7 @@ exposures:
       - ref('agent_sessions')
       - ref('unpriced_models')
       - ref('alerts')
+      - ref('alert_deadlines')
       - ref('model_calls')
       - ref('unread_fields')
       - ref('model_prices')

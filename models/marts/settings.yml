@@ -19,3 +19,6 @@ models:
       - name: tool_metrics_sql
         data_type: string
         description: The same for agent_tool_calls.
+      - name: alert_rule_count
+        data_type: bigint
+        description: How many rules alert_rules.csv has.

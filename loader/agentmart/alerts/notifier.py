@@ -11,7 +11,7 @@ from datetime import datetime
 import duckdb
 
 from agentmart import queries
-from agentmart.alerts import breaches, delivery
+from agentmart.alerts import delivery, evidence
 from agentmart.alerts.breaches import Breach
 from agentmart.alerts.delivery import Message, Target
 from agentmart.alerts.incidents import Incident, Incidents
@@ -132,10 +132,9 @@ def _close(incident: Incident, news: str) -> None:
 
 
 def _describe(con: Connection, breach: Breach) -> str:
-    found = breaches.evidence(con, breach, datetime.max, most=1)
+    found = evidence.gather(con, breach, datetime.max, most=1)
     lines = [f"{breach}."]
     lines += (f"Commonest error: {name}, in {count:,} of the runs." for name, count in found.error_types)
     lines += ("Failing tool: {}, in {:,} of {:,} calls, with {}.".format(*tool) for tool in found.failing_tools)
-    # It may be pasted into a shell, so a trace's id must be plain.
-    ids = (trace if re.fullmatch(r"\w[\w.:-]{0,99}", trace or "") else run for run, trace in found.examples)
-    return "\n".join(map(one_line, [*lines, *(f"Look at: agentmart trace {id_}" for id_ in ids)]))
+    lines += (f"Look at: agentmart trace {id_}" for (id_,) in found.examples)
+    return "\n".join(map(one_line, lines))

@@ -88,7 +88,7 @@ def demo(home: str | None) -> None:
     print_query("agent_tool_calls", sample.TOOL_CALLS_SQL)
     print_query("agent_performance_metrics", _SAMPLE_WINDOWS)
 
-    say("\n== A generated day, and the day before it ==\n")
+    say("\n== A generated day, and the same day a week before ==\n")
     end = datetime.now(UTC).replace(tzinfo=None, minute=0, second=0, microsecond=0)
     start = end - timedelta(days=1)
     telemetry.deliver(place, end)

@@ -1,4 +1,4 @@
-"""Believable telemetry for a demonstration: two days, so that the last has one to be compared with."""
+"""Believable telemetry for a demonstration: a day, and the same day a week before to compare it with."""
 
 import json
 import math
@@ -18,6 +18,7 @@ from agentmart.transform import scaffold
 class Agent:
     id: str
     name: str
+    team: str
     model: str
     runs_per_hour: int
     input_tokens: int
@@ -26,14 +27,17 @@ class Agent:
 
 
 AGENTS = [
-    Agent("helpdesk", "Helpdesk", "claude-sonnet", 260, 2400, 2200, {"search_kb": 400, "create_ticket": 180}),
-    Agent("reviewer", "Code Reviewer", "claude-opus", 30, 9000, 5200, {"read_file": 90, "run_tests": 2300}),
-    Agent("analyst", "Data Analyst", "gpt-4o-2024-08-06", 70, 5200, 3800, {"run_sql": 1200, "plot": 350}),
-    Agent("router", "Intent Router", "claude-haiku", 340, 500, 450, {}),
-    Agent("scout", "Web Scout", "in-house-8b", 20, 3000, 3300, {"web_search": 900, "summarize": 700}),
-    Agent("planner", "Trip Planner", "", 60, 3100, 2900, {"find_flights": 0, "book_hotel": 0}),
+    Agent(
+        "helpdesk", "Helpdesk", "support", "claude-sonnet", 260, 2400, 2200, {"search_kb": 400, "create_ticket": 180}
+    ),
+    Agent("reviewer", "Code Reviewer", "platform", "claude-opus", 30, 9000, 5200, {"read_file": 90, "run_tests": 2300}),
+    Agent("analyst", "Data Analyst", "data", "gpt-4o-2024-08-06", 70, 5200, 3800, {"run_sql": 1200, "plot": 350}),
+    Agent("router", "Intent Router", "support", "claude-haiku", 340, 500, 450, {}),
+    Agent("scout", "Web Scout", "data", "in-house-8b", 20, 3000, 3300, {"web_search": 900, "summarize": 700}),
+    Agent("planner", "Trip Planner", "travel", "", 60, 3100, 2900, {"find_flights": 0, "book_hotel": 0}),
 ]
 TENANTS = {"acme": 5, "globex": 3, "initech": 1}
+ERRORS = ["429 Too Many Requests", "ValueError: the answer is not JSON", "status 500"]
 PRICES = "claude-opus,anthropic,0.015,0.075\ngpt-4o,openai,0.0025,0.01\n"
 ALERT_RULES = """rule,metric,threshold,tenant_id,agent_id,min_runs
 Failing agent,error_rate,25%,,*,5
@@ -53,6 +57,8 @@ def new_home(home: Home) -> None:
     if home.root.exists() and any(home.root.iterdir()):
         raise AgentmartError(f"{home.root} is not empty, and the demo needs a folder of its own. Name a new one.")
     scaffold.create(home)
+    project = home.root / "dbt_project.yml"
+    project.write_text(project.read_text().replace("[environment]", "[environment, team]"))
     (home.root / _MARKER).touch()
 
 
@@ -61,7 +67,7 @@ def deliver(home: Home, end: datetime) -> None:
     rng = random.Random(7)
     files: dict[tuple[str, int], list[str]] = defaultdict(list)
     for hour in range(48):
-        start = end - timedelta(hours=48 - hour)
+        start = end - timedelta(days=6 * (hour < 24), hours=48 - hour)
         rhythm = 1 + 0.7 * math.cos((start.hour - 14) * math.pi / 12)
         for agent in AGENTS:
             for _ in range(round(agent.runs_per_hour * rhythm * (1.08 if hour >= 24 else 1))):
@@ -91,14 +97,23 @@ def _record(rng: random.Random, agent: Agent, at: datetime, in_incident: bool) -
         if rng.random() < 0.8
     ]
     if in_incident:
-        calls += [{"name": "search_kb", "ms": rng.randint(6000, 9000), "error": failed} for _ in range(2)]
+        calls += [
+            {
+                "name": "search_kb",
+                "ms": rng.randint(6000, 9000),
+                "error": failed and "TimeoutError: the index did not answer",
+            }
+            for _ in range(2)
+        ]
     record: dict[str, Any] = {
         "event_id": f"{rng.getrandbits(64):016x}",
         "trace_id": f"{rng.getrandbits(128):032x}",
         "tenant_id": tenant,
         "session_id": f"{tenant}-{at:%d%H}-{rng.randrange(40)}",
         "latency_ms": round(agent.latency_ms * rng.lognormvariate(0, 0.3)) + (15_000 if in_incident else 0),
-        "error_message": "upstream timeout" if failed else None,
+        "error_message": ("upstream timeout" if in_incident else rng.choice(ERRORS)) if failed else None,
+        "environment": "staging" if rng.random() < 0.06 and not in_incident else "production",
+        "team": agent.team,
     }
     if not agent.model:
         return "agent_traces", json.dumps(record | {

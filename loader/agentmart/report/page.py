@@ -6,18 +6,21 @@ from pathlib import Path
 
 from agentmart.home import Home
 from agentmart.publish import marts
-from agentmart.report.figures import Figures
+from agentmart.report.figures import gather
+
+_SCRIPTS = ("text.js", "charts.js", "spend.js", "incidents.js", "page.js")
 
 
 def write(
-    home: Home, output: Path, since: str | None = None, until: str | None = None, tenant: str | None = None
+    home: Home, output: Path, since: str | None = None, until: str | None = None, labels: dict[str, str] | None = None
 ) -> None:
+    """With `labels`, of tenant_id or of dimensions, the page holds only the runs that have those values."""
     with marts.snapshot(home) as con:
-        figures = Figures(con, since, until, tenant).gather()
-    here = resources.files("agentmart.report")
+        figures = gather(con, since, until, labels or {})
+    here = resources.files("agentmart.report") / "assets"
     # With no `<` in it, no name can end the script element.
     data = json.dumps(figures, default=float, separators=(",", ":")).replace("<", "\\u003c")
     library = (resources.files("plotly") / "package_data/plotly.min.js").read_text("utf-8")
-    markup, style, script = ((here / name).read_text("utf-8") for name in ("page.html", "page.css", "page.js"))
+    markup, style, *scripts = ((here / name).read_text("utf-8") for name in ("page.html", "page.css", *_SCRIPTS))
     output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_text(markup.format(style=style, data=data, library=library, script=script), "utf-8")
+    output.write_text(markup.format(style=style, data=data, library=library, script="\n".join(scripts)), "utf-8")
