@@ -93,8 +93,8 @@ def _add_runs(scope: Scope, views: Views) -> None:
     for view in views.all.values():
         view["runs"] = []
     for agent, at, *rest in scope.con.execute(
-        f"select {views.key}, event_ts, tenant_id, coalesce(trace_id, run_id::varchar), is_success, is_unpriced, cost_usd "
-        f"from runs where {within} and run_id in ({costliest}) order by cost_usd desc, run_id"
+        f"select {views.key}, event_ts, tenant_id, coalesce(trace_id, run_id::varchar), is_success, "
+        f"is_unpriced, cost_usd from runs where {within} and run_id in ({costliest}) order by cost_usd desc, run_id"
     ).fetchall():
         for view in filter(None, (views.all[None], views.all.get(agent))):
             if len(view["runs"]) < TOP:
