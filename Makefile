@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
+MAVEN := mvn --quiet --batch-mode --file tests/scale/pom.xml
 export PATH := $(BIN):$(PATH)
 
 .PHONY: demo test test-scale test-frameworks lint soak bench pins
@@ -11,9 +12,9 @@ demo: .venv/product
 test: .venv/tools
 	$(BIN)/pytest -n 2 --dist worksteal
 
-# Kafka and Spark. Spark needs Java 17.
-test-scale: .venv/extras
-	$(BIN)/pytest tests/scale
+# A Kafka broker, Spark on Iceberg, the Collector and JDBC. Needs Java 17, Maven and Go.
+test-scale: .venv/extras .venv/jars/ready .venv/collector
+	$(BIN)/pytest -n 2 --dist loadfile tests/scale
 
 # Real agent frameworks against a stand-in provider. Some need Node and npm.
 test-frameworks: .venv/tools
@@ -53,8 +54,19 @@ pins: .venv/bin/uv
 	touch $@
 
 .venv/extras: .venv/tools
-	$(INSTALL) --python $(BIN)/python --constraint constraints.txt --editable '.[dev,kafka,spark]'
+	$(INSTALL) --python $(BIN)/python --constraint constraints.txt --editable '.[dev,kafka,spark,scale]'
 	touch $@
+
+.venv/jars/ready: tests/scale/pom.xml | .venv/bin/uv
+	rm -rf $(@D)
+	$(MAVEN) dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/$(@D)/kafka
+	for version in 1.5.6.0 2.0.0.1; do \
+		$(MAVEN) dependency:copy -Dartifact=org.duckdb:duckdb_jdbc:$$version -DoutputDirectory=$(CURDIR)/$(@D) || exit; done
+	touch $@
+
+# Unoptimized, which builds much sooner.
+.venv/collector: $(wildcard tests/scale/otelcol/*) | .venv/bin/uv
+	go build -C tests/scale/otelcol -buildvcs=false -gcflags='all=-N -l' -ldflags=-s -o $(CURDIR)/$@
 
 .venv-%/ready: benchmarks/peers/%.txt | .venv/bin/uv
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(@D)

@@ -149,7 +149,7 @@ def parts_of_trace(con: Connection, id_: str) -> tuple[str | None, list[int], li
         if any(parts := (of(STAGED_RECORDS, trace_id), of(STAGED_SPANS, trace_id))):
             return trace_id, *parts
     for run_id, trace_id in con.execute(
-        "select run_id, trace_id from agent_runs where run_id = try_cast(? as bigint)", [id_]
+        "select run_id, trace_id from agent_runs where run_id = try_cast($1 as bigint) and run_id::varchar = $1", [id_]
     ).fetchall():
         return parts_of_trace(con, trace_id) if trace_id else (None, [run_id], [])
     return None, [], []

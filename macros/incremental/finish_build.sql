@@ -1,6 +1,9 @@
 {# Hands the outcome of a dbt command to the plugin, which decides what to publish. #}
 {% macro finish_build(results) %}
-    {%- if not execute or target.type != 'duckdb' or flags.EMPTY or flags.WHICH not in ['build', 'run', 'retry', 'test'] -%}
+    {%- if not execute or flags.EMPTY or flags.WHICH not in ['build', 'run', 'retry', 'test'] -%}
+        {{ return('') }}
+    {%- elif target.type != 'duckdb' -%}
+        {%- if flags.WHICH != 'test' and am_is_iceberg() %}{% do log(am_publish_branches(results), info=true) %}{% endif -%}
         {{ return('') }}
     {%- endif -%}
     {%- set nodes, outcomes = {}, [] -%}

@@ -19,7 +19,7 @@
             inner join {{ ref('int_alert_rules') }} as rules
                 on rules.metric in ('{{ metrics | join("', '") }}')
                 {%- for label, (limit, _) in labels.items() %}
-                and coalesce(rules.{{ limit }}, '*') in ('*', seen.{{ label }})
+                and (rules.{{ limit }} is null or (seen.{{ label }} is not null and rules.{{ limit }} in ('*', seen.{{ label }})))
                 {%- endfor %}
         ) as matches on
             {%- for label in labels %}

@@ -14,6 +14,16 @@
 {%- endmacro %}
 
 
+{# Some producers put the text of an error in the status. One that the vars list is a status, however long. #}
+{% macro am_is_prose_status(status) -%}
+    {%- set upper = 'upper(' ~ status ~ ')' -%}
+    case
+        when {{ am_byte_length(status) }} > 40
+            then not ({{ am_status_in(upper, 'success_statuses') }} or {{ am_status_in(upper, 'filtered_statuses') }})
+    end
+{%- endmacro %}
+
+
 {# Select-list items, each followed by a comma, for a mapping of names to values that are null unless `is_sound`. #}
 {% macro am_only_if(is_sound, values) -%}
     {%- for name, value in values.items() %}

@@ -15,12 +15,15 @@
     {%- if adapter.get_relation(none, 'raw', 'retention') is none -%}
         {{ exceptions.raise_compiler_error('Nothing is landed. Run `agentmart spark-land`, then dbt from the same home.') }}
     {%- endif -%}
-    {%- set found = {} -%}
+    {%- set found, landed = {}, am_spark_properties('raw.retention') -%}
+    {%- if landed.get('is_landing') | lower == 'true' -%}
+        {{ exceptions.raise_compiler_error('The last `agentmart spark-land` did not finish. Run it again.') }}
+    {%- endif -%}
     {%- for name in names if adapter.get_relation(none, this.schema, name) is not none -%}
         {%- set state = am_spark_properties(this.schema ~ '.' ~ name).get('agentmart') -%}
         {%- if state %}{% do found.update({name: fromjson(state)}) %}{% endif -%}
     {%- endfor -%}
-    {{ return({'models': found, 'last_batch': am_spark_properties('raw.retention').get('last_batch', 0) | int}) }}
+    {{ return({'models': found, 'last_batch': landed.get('last_batch', 0) | int}) }}
 {% endmacro %}
 
 
@@ -57,44 +60,54 @@
 
 
 {% macro spark__am_recreate(target, existing, strategy) %}
-    {% if existing is not none %}{% do run_query('drop ' ~ existing.type ~ ' ' ~ existing) %}{% endif %}
-    {% if strategy == 'view' %}
-        {% do run_query('create view ' ~ target ~ ' as ' ~ sql) %}
-    {% else %}
-        {%- set shape = get_empty_schema_sql(model.columns) if model.contract.enforced else sql -%}
-        {%- set parts = am_spark_partitions(get_column_schema_from_query(shape) | map(attribute='name') | list) -%}
-        {% call statement('create') %}
-            create table {{ target }} {{ 'partitioned by (' ~ parts | join(', ') ~ ')' if parts }} as
-            select * {% for name in am_added_columns() %}, cast(null as string) as {{ adapter.quote(name) }}{% endfor %}
-                {% for name, value in parts.items() if name != value %}, {{ value }} as {{ name }}{% endfor %}
-            from ({{ shape }}) where false
-        {% endcall %}
-    {% endif %}
+    {%- set is_branched = model.config.meta.get('publish') and am_is_iceberg() -%}
+    {%- set shape = get_empty_schema_sql(model.columns) if model.contract.enforced else sql -%}
+    {%- set parts = {} if strategy == 'view' else am_spark_partitions(am_spark_columns(shape)) -%}
+    {%- set empty -%}
+        select * {% for name in am_added_columns() %}, cast(null as string) as {{ adapter.quote(name) }}{% endfor %}
+            {% for name, value in parts.items() if name != value %}, {{ value }} as {{ name }}{% endfor %}
+        from ({{ shape }}) where false
+    {%- endset -%}
+    {%- if is_branched and existing is not none -%}
+        {{ return(am_empty_branch(target, am_spark_columns(empty))) }}
+    {%- elif existing is not none -%}
+        {%- do run_query('drop ' ~ existing.type ~ ' ' ~ existing ~ (' purge' if existing.is_table else '')) -%}
+    {%- endif -%}
+    {% call statement('create') %}
+        {% if strategy == 'view' %}
+            create view {{ target }} as {{ sql }}
+        {% else %}
+            create table {{ target }} {{ 'partitioned by (' ~ parts | join(', ') ~ ')' if parts }} as {{ empty }}
+        {% endif %}
+    {% endcall %}
+    {% if is_branched %}{% do am_add_branch(target) %}{% endif %}
     {% do adapter.cache_added(target) %}
 {% endmacro %}
 
 
-{#
-    Parquet cannot delete rows, so the partitions that hold any are written again without them. That takes several
-    statements and no transaction: the model's state is cleared first, so that a build cut short is built afresh.
-#}
+{# It takes several statements and no transaction. So the state is cleared first, and a model that is cut short is built afresh. #}
 {% macro spark__am_update(target, strategy, is_behind) %}
     {% call noop_statement('main', 'OK') %}{{ sql }}{% endcall %}
     {%- if not is_behind or strategy == 'view' %}{{ return([]) }}{% endif -%}
     {%- do run_query('alter table ' ~ target ~ ' unset tblproperties if exists (agentmart)') -%}
 
-    {%- set meta = model.config.meta -%}
-    {%- set columns = get_column_schema_from_query('select * from ' ~ target) | map(attribute='name') | list -%}
-    {%- set parts = am_spark_partitions(columns) -%}
-    {%- set values = [] -%}
+    {%- set columns = am_spark_columns('select * from ' ~ target) -%}
+    {%- set parts, values = am_spark_partitions(columns), [] -%}
     {%- for column in columns %}{% do values.append(parts.get(column, adapter.quote(column)) ~ ' as ' ~ adapter.quote(column)) %}{% endfor -%}
     {%- set rows = 'select ' ~ values | join(', ') ~ ' from (' ~ sql ~ '\n)' -%}
-    {%- set rows = am_new_rows('(' ~ rows ~ ')') if meta.strategy == 'view' else rows -%}
-    {%- if strategy in ['append', 'whole'] -%}
+    {%- set rows = am_new_rows('(' ~ rows ~ ')') if model.config.meta.strategy == 'view' else rows -%}
+    {%- if strategy != 'replace' -%}
         {%- do run_query('insert ' ~ ('into ' if strategy == 'append' else 'overwrite ') ~ target ~ ' ' ~ rows) -%}
-        {{ return([]) }}
+    {%- else -%}
+        {%- do (am_replace_in_iceberg if am_is_iceberg() else am_replace_in_parquet)(target, rows, parts) -%}
     {%- endif -%}
+    {{ return([]) }}
+{% endmacro %}
 
+
+{# Parquet cannot delete rows, so the partitions that hold any are written again without them. #}
+{% macro am_replace_in_parquet(target, rows, parts) %}
+    {%- set meta = model.config.meta -%}
     {%- set staged = target.incorporate(path={'identifier': target.identifier ~ '__staged'}) -%}
     {%- set changes = am_changes_of(target) if 'changes' in meta else staged -%}
     {%- set matching = '(' ~ am_new_rows(changes) ~ ') as changed using (' ~ meta.key | join(', ') ~ ')' -%}
@@ -112,15 +125,18 @@
         {%- do run_query(
             'insert into ' ~ staged ~ ' by name select * from ' ~ target ~ ' anti join ' ~ matching ~ ' where ' ~ in_stale
         ) -%}
-        {%- if run_query('set spark.sql.sources.default')[0][1] == 'parquet' -%}
-            {%- do run_query('alter table ' ~ target ~ ' drop partition (' ~ stale | join('), partition (') ~ ')') -%}
-        {%- else -%}
-            {%- do run_query('delete from ' ~ target ~ ' where ' ~ in_stale) -%}
-        {%- endif -%}
+        {%- do run_query('alter table ' ~ target ~ ' drop partition (' ~ stale | join('), partition (') ~ ')') -%}
     {%- endif -%}
     {%- do run_query('insert into ' ~ target ~ ' by name select * from ' ~ staged) -%}
     {%- do run_query('drop table ' ~ staged ~ ' purge') -%}
-    {{ return([]) }}
+{% endmacro %}
+
+
+{# A query's columns, with their types. #}
+{% macro am_spark_columns(query) %}
+    {%- set columns = {} -%}
+    {%- for column in get_column_schema_from_query(query) %}{% do columns.update({column.name: column.dtype}) %}{% endfor -%}
+    {{ return(columns) }}
 {% endmacro %}
 
 

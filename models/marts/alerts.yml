@@ -36,7 +36,7 @@ models:
         description: '{{ doc("am_total_traces") }}'
       - name: current_until
         data_type: timestamp
-        description: "Until when the alert counts as current: the end of its period, or for a window, of the next."
+        description: "Until when the alert counts as current: the end of its period, or of the window after its last bad run ended."
       - name: rule_id
         data_type: bigint
         description: Tells apart rules with the same name.

@@ -29,6 +29,7 @@ with typed as (
         lower(coalesce({{ am_to_text('doc.response_model') }}, {{ am_to_text('doc.model') }})) as model,
         lower({{ am_to_text('doc.provider') }}) as given_provider,
         {{ am_to_text('doc.call_id') }} as call_id,
+        {{ am_to_text('coalesce(doc.status, resource.status)') }} as given_status,
         {{ am_to_text('doc.agent') }} as given_agent,
         case
             when doc.kind <> 'other' then doc.kind
@@ -148,7 +149,7 @@ named as (
             'service': 'service',
             'scope': 'scope',
             'session_id': am_to_text('coalesce(doc.session, doc.thread, resource.session)'),
-            'status': 'upper(' ~ am_to_text('coalesce(doc.status, resource.status)') ~ ')',
+            'status': 'case when ' ~ am_is_prose_status('given_status') ~ " then 'OTHER' else upper(given_status) end",
             'model': 'model',
             'response_model': 'response_model',
             'reported_provider': am_unless_framework('given_provider'),

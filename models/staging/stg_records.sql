@@ -34,7 +34,8 @@ checked as (
         input_omits_cache,
         output_omits_reasoning,
         coalesce(shape_problem, {{ am_unreadable_field() }}) as reject_reason,
-        coalesce(given_error_message, given_error) as error_text,
+        {{ am_is_prose_status('given_status') }} as is_prose,
+        coalesce(given_error_message, given_error, case when is_prose then given_status end) as error_text,
         case
             when {{ am_is_tracing() }} then {{ am_each('tool_calls_text', 'entry', am_json_at('entry', "'$.error'")) }}
         end as tool_errors,
@@ -64,7 +65,7 @@ named as (
             'session_id': 'given_session_id',
             'model': 'lower(given_model)',
             'reported_provider': 'lower(' ~ am_cut_name(am_to_label('given_provider')) ~ ')',
-            'status': 'upper(given_status)',
+            'status': "case when is_prose then 'OTHER' else upper(given_status) end",
             'tool_calls': 'given_tool_calls',
             'suspect_keys': 'suspect_keys',
         }) }}

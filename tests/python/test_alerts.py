@@ -112,7 +112,7 @@ def test_the_new_metrics_by_arithmetic_in_any_order_of_arrival(site):
 
 
 def test_load_tells_of_current_breaches_once_and_tries_a_failed_delivery_again(site, hook, caplog):
-    site.load(run(agent="helpdesk", status="ERROR"))
+    site.load(run(agent="helpdesk", status="ERROR"), run(agent="helpdesk", status="ERROR", ts=time.time() - 3600))
     assert hook.messages == []
 
     # A run on an unpriced model, which began an hour ago and is still going.
@@ -136,6 +136,14 @@ def test_load_tells_of_current_breaches_once_and_tries_a_failed_delivery_again(s
     assert hook.titles()[2:] == ["Resolved: Brief: ticker of all tenants", "A test from agentmart"]
     stored = (site.home.data / "private/incidents.json").read_text()
     assert "s3cret" not in stored + attention + caplog.text
+
+
+def test_a_long_run_that_has_just_failed_is_news(site, hook):
+    site.load(run(agent="helpdesk", error="timeout", ts=time.time() - 3600, latency_ms=3_590_000))
+    assert hook.titles() == ["Failing: helpdesk of default"]
+    site.load(run(tenant_id="stays"))
+    site.cli("forget", "--where", "TENANT_ID=default")
+    assert "helpdesk" not in (site.home.private / "incidents.json").read_text()
 
 
 def test_a_breach_of_ten_windows_is_one_incident(site, hook, monkeypatch):
@@ -229,7 +237,7 @@ def test_trace_shows_spans_and_records_by_any_id(site):
             span(3, 2, chat(1000, more={"gen_ai.input.messages": "a private prompt"}), start=2),
             span(2, 1, agent("researcher"), start=1, seconds=3),
             span(1, None, agent("lead"), seconds=5),
-            span(7, 8, start=6),
+            span(7, 8, start=6, events=[None, {"attributes": {}}]),
             span(8, 7, start=7),
             span(1, None, agent("other"), trace=2),
         ),
@@ -254,3 +262,4 @@ def test_trace_shows_spans_and_records_by_any_id(site):
         "a private prompt" in site.cli("trace", runs[name], "--content").stdout for name in ("researcher", "plain")
     )
     assert "No trace or run has the id" in site.cli("trace", "'; --").stderr
+    assert "No trace or run has the id" in site.cli("trace", f"{runs['plain']:030}").stderr

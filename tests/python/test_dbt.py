@@ -34,7 +34,10 @@ def test_a_fresh_checkout_builds_and_follows_its_conventions(tmp_path):
         for part in manifest[kind].values()
         if part["package_name"] == "agentmart"
     ]
-    assert [name for name in names if not re.match(r"(\w+__|test_)?am_|materialization_", name)] == ["finish_build"]
+    assert [name for name in sorted(names) if not re.match(r"(\w+__|test_)?am_|materialization_", name)] == [
+        "finish_build",
+        "spark__list_relations_without_caching",
+    ]
     nodes = manifest["nodes"]
     keyed = {n.get("attached_node") for n in nodes.values() if "unique" in n.get("test_metadata", {}).get("name", "")}
     for id_, model in ((id_, node) for id_, node in nodes.items() if node["resource_type"] == "model"):

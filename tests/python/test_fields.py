@@ -234,4 +234,4 @@ def test_a_time_far_ahead_sets_neither_freshness_nor_the_reports_period(site, tm
     site.load(run(), run(ts="2090-01-01 00:00:00"), run(ts=time.time() + 7200))
     assert site.status()["freshness"]["last_event_at"] == "2026-10-09T11:00:00Z"
     site.cli("report", "-o", tmp_path / "report.html")
-    assert '"since":"2026-10-09 11:00","until":"2026-10-09 11:05"' in (tmp_path / "report.html").read_text()
+    assert '"period":["2026-10-09 11:00","2026-10-09 11:05"]' in (tmp_path / "report.html").read_text()

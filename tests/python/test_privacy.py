@@ -65,6 +65,7 @@ def plant(site):
         run(ts=OLD, event_id="e", input_tokens=2, error_message=f"KeyError: {SECRET}", user_id={"note": SECRET}),
         run(ts=OLD, input_tokens=3, status="odd", error_type=SECRET, billed_tokens=5, provider={"of": SECRET}),
         run(ts=OLD, status="EVAL", prompt=SECRET),
+        run(ts=OLD, status=f"Error: the model could not answer {SECRET}"),
         run(ts=OLD, agent={"prompt": SECRET}, tenant_id=[SECRET], tool_calls=[{"name": [SECRET]}]),
         run(ts=SECRET, model=SECRET),
         run(ts=OLD, session_id=SECRET * 300, user_id=SECRET * 300),
@@ -98,15 +99,18 @@ def test_pruned_content_is_nowhere_and_every_figure_stays(site, new_site):
     before, untouched = site.everything(), new_site(like=site)
 
     assert (
-        "Would remove the content of 10 records"
+        "Would remove the content of 11 records"
         in site.cli("prune", "--content", "--before", "2026-10-02", "--dry-run").stdout
     )
     said = site.cli("prune", "--content", "--before", "2026-10-02").stdout
     assert site.home.name_of(records) in said
     assert site.home.name_of(max(site.runs.iterdir())) not in said
     assert files_holding(site.home.data, "a recent prompt")
+    published = os.readlink(site.home.published / "current.duckdb")
     site.cli("prune", "--content", "--before", "now")
-    assert files_holding(site.home.data, SECRET) == files_holding(site.home.data, "confidential") == []
+    assert os.readlink(site.home.published / "current.duckdb") == published  # Nothing was rebuilt.
+    for text in (SECRET, SECRET.upper(), "confidential"):
+        assert files_holding(site.home.data, text) == []
     assert "content was pruned" in site.cli("rejects").stdout
     assert "tool search" in site.cli("trace", f"{1:032x}", "--content").stdout
     assert dbt_succeeded(site.dbt("build", "--full-refresh", *() if SOAK else ("--exclude-resource-type", "unit_test")))
@@ -122,7 +126,7 @@ def test_pruned_content_is_nowhere_and_every_figure_stays(site, new_site):
     assert marts_of(site) == marts_of(untouched)
     assert site.value("select cost_usd from agent_runs where input_tokens = 1000") == 1
 
-    assert "Forgot 11 records" in site.cli("forget", records).stdout
+    assert "Forgot 12 records" in site.cli("forget", records).stdout
     assert 1000 not in site.numbers()
 
 
@@ -138,7 +142,7 @@ def customers_data(tenant, first):
         json.dumps(run(**own, prompt=f"{tenant} says"))[:-3],
     ]
     spans = [
-        span(1, None, said, first),
+        span(1, None, agent("router", said | {"tenant.id": "platform", "gen_ai.usage.input_tokens": 77}), first),
         span(2, 1, agent("lead", own), first),
         span(3, 2, chat(first, more=call), first),
         span(4, 2, agent("helper"), first),
@@ -186,6 +190,7 @@ def test_a_customer_is_erased_and_no_other_figure_changes(site, new_site, option
     os.utime(site.runs / "copy.jsonl")
     (site.runs / "copy.jsonl").rename(site.runs / "renamed.jsonl")
     shutil.copy(site.runs / "renamed.jsonl", site.runs / "again.jsonl")
+    shutil.copy(site.home.archive / "otlp/drop0001.jsonl", site.home.inbox / "otlp/one-export.jsonl")
     site.load()
     assert files_holding(site.home.data, "leaver") == []
     assert is_stripped or "remainer says" in site.cli("trace", f"{80:032x}", "--content").stdout
@@ -298,8 +303,9 @@ def test_another_user_can_read_no_prompt_and_watch_prunes_on_a_setting(site):
             assert (
                 post(site.port, "/v1/traces", json.dumps(export(span(9, **failure("E", SECRET)))), JSON).status == 200
             )
-            wait_for(lambda: site.status()["records"]["loaded"] == 20)
+            wait_for(lambda: site.status()["records"]["loaded"] == 21)
             site.cli("backup", Path(folder, "backup"))
+            site.kill_daemons()  # What it was writing stays.
             command = ["find", folder, "-type", "f", "-readable"]
             readable = subprocess.run(command, user=65534, group=65534, extra_groups=[], capture_output=True, text=True)
             readable = {Path(line) for line in readable.stdout.splitlines()}

@@ -69,7 +69,7 @@ def test_every_form_is_loaded_once_and_its_file_removed(site):
         (TRACES, to_protobuf(export(call(1))), PROTOBUF, False),
         (TRACES, to_protobuf(export(call(2))), PROTOBUF, True),
         (TRACES, json.dumps(export(call(3, prompt="cut \ud83d")), indent=2).encode(), JSON, False),
-        (f"/{TRACES}/", json.dumps(export(call(4))).encode(), JSON, True),
+        (f"/{TRACES}/", json.dumps(export(None, call(4))).encode(), JSON, True),
         (TRACES, cut, PROTOBUF, False),
         (TRACES, to_protobuf(long), PROTOBUF, True),
         (TRACES, b"", PROTOBUF, False),
@@ -83,7 +83,7 @@ def test_every_form_is_loaded_once_and_its_file_removed(site):
     for _ in range(2):  # One equal record is no proof of a copy.
         assert post(port, RUNS, numbered(9, 10), LINES).status == 200
     wait_for(lambda: site.numbers() == [*range(1, 10), 9, *range(100, 200)] and not list(received.files(site.home)))
-    wait_for(lambda: site.status()["records"]["rejected"] == 1)
+    wait_for(lambda: site.status()["records"]["rejected"] == 3)
 
 
 def test_refusals_name_their_cause_and_cost_other_clients_nothing(site, monkeypatch):
@@ -99,6 +99,11 @@ def test_refusals_name_their_cause_and_cost_other_clients_nothing(site, monkeypa
         client.sendall(
             (head + ["Content-Length: 999\r\n\r\nabc", "Content-Le", "bad\0 header\r\n\r\n"][number % 3]).encode()
         )
+    for client in slow[:30:3]:
+        client.close()
+    slow += [socket.create_connection(("127.0.0.1", port)) for _ in range(6)]
+    for client in slow[-6:]:
+        client.sendall(f"{head}Content-Length: 6000000\r\n\r\n".encode() + bytes(5_000_000))
     for status, cause, path, body, kind, headers in [
         (401, "Bearer", TRACES, good, PROTOBUF, {}),
         (401, "Bearer", RUNS, b"{}", LINES, {"Authorization": "Bearer s3cret"}),
@@ -123,6 +128,7 @@ def test_refusals_name_their_cause_and_cost_other_clients_nothing(site, monkeypa
         assert (answer.status, cause in message) == (status, True), message
     assert post(port, TRACES, good, PROTOBUF, **token).status == 200
     wait_for(site.numbers)
+    assert "did not arrive" not in site.log.read_text()  # Nothing waited for the slow ones to time out.
     for client in slow:
         client.close()
     assert (site.numbers(), site.status()["records"]["rejected"]) == ([1], 0)

@@ -47,6 +47,8 @@ def filled(new_site):
         "Promise to acme and rival,error_rate,0.1,*,calm",
         "Shop,error_rate,0.3,,shop",
         "All spend,daily_budget,100000",
+        "Slow,p95_latency,5000",
+        "Only one's,error_rate,0.5,one,shared",
     )
     site.seed("agent_definitions", "agent_id,agent_name,tenant_id", "bot,Red's bot,red", "bot,Blue's bot,blue")
     mine = {"tenant_id": "acme", "model": "claude-sonnet", "session_id": HOSTILE}
@@ -69,6 +71,11 @@ def filled(new_site):
         # From 10 runs of 1,000 tokens at $1, to 20 of 3,000 at $4.50.
         *every(6, "08-03 10:00", "08-03 11:00", tenant_id="growth", model="cheap", input_tokens=1000, cost_usd=1),
         *every(3, "08-10 10:00", "08-10 11:00", tenant_id="growth", model="dear", input_tokens=3000, cost_usd=4.5),
+        *every(1, "06-01 10:00", "06-01 10:10", tenant_id="one", agent="shared", status="ERROR"),
+        *every(1, "06-01 10:00", "06-01 12:00", tenant_id="two", agent="shared", status="ERROR"),
+        *every(0.1, "06-02 10:00", "06-02 10:05", tenant_id="one", agent="quick", latency_ms=100),
+        *every(0.5, "06-02 10:00", "06-02 10:05", tenant_id="two", agent="quick", latency_ms=9000),
+        run(ts="2026-06-02 10:00:00", tenant_id="one", agent="rare", latency_ms=60_000),
         run(ts="2026-07-01 11:00:00", tenant_id="red", agent="bot", cost_usd=7),
         run(ts="2026-07-01 11:00:00", tenant_id="blue", agent="bot", cost_usd=3),
         *(
@@ -181,7 +188,7 @@ def test_it_says_who_cost_most_and_what_drove_the_change(visit):
 
 def test_names_stay_whole_and_apart_and_every_list_opens(visit):
     page = visit("--since", "2026-07-01", "--until", "2026-07-02")
-    assert cells(page, "[data-ranking=agent]")[:2] == [
+    assert [row[:3] for row in cells(page, "[data-ranking=agent]")[:2]] == [
         ["Red's bot", "$7.00", "70.0%"],
         ["Blue's bot", "$3.00", "30.0%"],
     ]
@@ -218,6 +225,20 @@ def test_each_outage_shows_with_its_own_cause_on_a_phone_on_paper_and_in_the_dar
     page.wait_for_selector("#latency .main-svg[width='310']")
     assert (background(), cut_off(page, 703), page.locator("#filter").is_hidden()) == ("rgb(255, 255, 255)", [], True)
     assert page.locator(".incident").all_inner_texts()[0].split() == later.split()
+
+
+def test_one_tenants_breach_neither_hides_nor_invents_anothers(filled, tmp_path):
+    def incidents(*options):
+        found = json.loads(figures_in(write(filled, tmp_path, "--until", "2026-06-03", *options)))["incidents"]
+        return {(each["metric"], each["tenant"], each["until"][11:]) for each in found}
+
+    assert incidents() == {
+        ("error_rate", "one", "12:10"),
+        ("error_rate", "two", "14:00"),
+        ("p95_latency", None, "12:05"),
+    }
+    assert incidents("--tenant", "one") == {("error_rate", "one", "12:10")}
+    assert incidents("--tenant", "two") == {("error_rate", "two", "14:00"), ("p95_latency", "two", "12:05")}
 
 
 def test_the_hour_that_occurs_twice_is_drawn_twice(visit):

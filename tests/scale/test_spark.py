@@ -1,17 +1,21 @@
-"""The same models on Spark, with two executor processes, give the marts that DuckDB gives."""
+"""The same models on Spark, with two executor processes, give the marts that DuckDB gives. PyIceberg reads them."""
 
 import os
 import random
+import re
+import subprocess
+import sys
 
 import duckdb
 import pyspark
 import pytest
+from pyiceberg.catalog.sql import SqlCatalog
 
 import recording
 from agentmart.examples import sample
 from feeds import assert_same_rows, random_record, spell
 from spans import export, random_traces, span
-from support import PRICE_HEADER
+from support import NO_TESTS, PRICE_HEADER, REPO, run
 
 # On DuckDB an edit of a price takes a batch's number.
 MAY_DIFFER = {"loaded_at", "loaded_batch", "line", "run_metrics_sql", "tool_metrics_sql"}
@@ -35,8 +39,7 @@ def cluster(monkeypatch, tmp_path):
     monkeypatch.setenv("SPARK_SCALA_VERSION", "2.13")
 
 
-def build_both(site, *options):
-    site.load()
+def build_on_spark(site, *options):
     landed = site.process("spark-land")
     assert landed.returncode == 0, landed.stderr
     built = site.dbt_process("build", "--target", "spark", *options)
@@ -44,16 +47,13 @@ def build_both(site, *options):
 
 
 def spark_rows(site, sql):
-    """Spark's Parquet files, read as tables."""
+    """As a reader sees them."""
+    catalog = SqlCatalog("lake", uri=f"sqlite:///{site.home.data}/spark/catalog.db")
     with duckdb.connect() as con:
         con.execute("set TimeZone = 'UTC'")
-        for folder in (site.home.data / "spark/tables/agentmart.db").iterdir():
-            if list(folder.rglob("*.parquet")):
-                con.execute(f"create view {folder.name} as from '{folder}/**/*.parquet'")
-        try:
-            rows = con.execute(sql).fetchall()
-        except duckdb.CatalogException:
-            return []  # An empty table has no files.
+        name = re.search(r"from (\w+)", sql)[1]
+        con.register(name, catalog.load_table(f"agentmart.{name}").scan().to_arrow())
+        rows = con.execute(sql).fetchall()
     return [[value.replace(tzinfo=None) if hasattr(value, "tzinfo") else value for value in row] for row in rows]
 
 
@@ -69,9 +69,9 @@ def assert_same_marts(site):
 
 def test_the_sample_and_a_messy_feed_in_increments(site, cluster):
     sample.deliver(site.home)
-    site.seed(
-        "alert_rules", "metric,threshold,agent_id,team", "error_rate,0.3,*", "daily_budget,0.05", "daily_budget,0,,*"
-    )
+    rules = ["error_rate,0.3,*", "daily_budget,0.05", "daily_budget,0,,*", "monthly_budget,0.1,*"]
+    rules += ["window_cost,0.01", "window_tokens,5000,*", "silent_minutes,20,*"]
+    site.seed("alert_rules", "metric,threshold,agent_id,team", *rules)
     fields = {"ts": "when.at", "team": ["owner.team", "steps[0].team"], "latency_seconds": "elapsed"}
     site.set_vars(reporting_timezone="America/New_York", fields=fields, dimensions=["environment", "user_id", "team"])
     own = {
@@ -110,9 +110,39 @@ def test_the_sample_and_a_messy_feed_in_increments(site, cluster):
         site.drop(export(span(1, None, {"acme.tokens": 5}, trace=100 + increment)), stream="otlp")
         if increment == 2:
             site.seed("dim_models", f"{PRICE_HEADER},cache_read_price_per_1k", "claude-sonnet,x,0.004,0.02,0.001")
-        build_both(site, *([] if increment == 1 else ["--exclude-resource-type", "test"]))
+            # Half a build, which rebuilds a mart, shows readers nothing.
+            build_on_spark(site, "--select", "+model_prices", *NO_TESTS)
+            assert_same_marts(site)
+        site.load()
+        build_on_spark(site, *([] if increment == 1 else NO_TESTS))
         assert_same_marts(site)
         if increment == 0:
             of_sample = sample.TOOL_CALLS_SQL.replace("order by", "where trace_id like 't-%' order by")
             assert_same_rows(spark_rows(site, of_sample), sample.TOOL_CALLS)
     assert all(site.everything().values())
+
+
+def test_no_file_is_dropped_or_doubled_on_parquet_tables_of_the_last_release(site, cluster, monkeypatch):
+    monkeypatch.setenv("AGENTMART_SPARK_MASTER", "local[1]")
+    released = subprocess.run(
+        ["git", "show", "3789396:profiles/profiles.yml"], cwd=REPO, capture_output=True, text=True
+    )
+    if released.returncode and not os.environ.get("CI"):
+        pytest.skip("this copy of the project has no history")
+    (site.root / "profiles.yml").write_text(released.stdout)
+    first = site.drop(run(input_tokens=1))
+    build_on_spark(site, "--select", "+int_duplicates", *NO_TESTS)
+    # As the release left it, which listed the files only in a checkpoint. And then a landing is killed.
+    (site.runs / "odd [name] 100%+.jsonl").write_bytes(first.read_bytes().replace(b": 1}", b": 2}"))
+    killed = (
+        "import os; from agentmart.home import Home; from agentmart.ingest import spark; home = Home.at(); "
+        "spark.session(home).sql('drop table raw.files'); append = spark._append; "
+        "spark._append = lambda *arguments: append(*arguments) and os._exit(9); spark.land(home)"
+    )
+    assert subprocess.run([sys.executable, "-c", killed], cwd=site.root, capture_output=True).returncode == 9
+    assert "did not finish" in site.dbt_process("run", "--target", "spark", "--select", "stg_records").stdout
+    build_on_spark(site, "--select", "+int_duplicates", *NO_TESTS)
+    staged = f"'{site.home.data}/spark/tables/agentmart.db/stg_records/**/*.parquet'"
+    assert duckdb.sql(f"select input_tokens from {staged} order by 1").fetchall() == [(1,), (2,)]
+    (site.runs / "odd [name] 100%+.jsonl").write_text("grown\n" * 99)
+    assert "has changed since it was landed" in site.process("spark-land").stderr

@@ -5,7 +5,6 @@ import hashlib
 import logging
 import re
 import time
-from contextlib import suppress
 from datetime import datetime
 
 import duckdb
@@ -15,7 +14,7 @@ from agentmart.alerts import delivery, evidence
 from agentmart.alerts.breaches import Breach
 from agentmart.alerts.delivery import Message, Target
 from agentmart.alerts.incidents import Incident, Incidents
-from agentmart.errors import AgentmartError
+from agentmart.errors import AgentmartError, explain
 from agentmart.home import Home
 from agentmart.monitoring.health import Health
 from agentmart.publish import marts
@@ -46,9 +45,12 @@ class Notifier:
             self._saved = Incidents.read(self._home)
             state = self._unsaved or copy.deepcopy(self._saved) or Incidents()
             self._follow_loading(state, health, complete_until)
-            # Until there are marts of this version, there is nothing to go by.
-            with suppress(AgentmartError, duckdb.Error), marts.snapshot(self._home) as con:
-                self._follow_rules(state, con, complete_until)
+            try:
+                with marts.snapshot(self._home) as con:
+                    self._follow_rules(state, con, complete_until)
+            except (AgentmartError, duckdb.Error) as error:
+                if complete_until:  # Until then, there may be no marts of this version.
+                    log.error("cannot check the alert rules: %s", explain(error))
             for target in self._targets:
                 self._deliver(state, target)
             self._tidy(state)

@@ -30,10 +30,10 @@ def lines_of_protobuf(data: bytes) -> bytes:
 
 def has_spans(part: object, levels: tuple[str, ...] = _LEVELS) -> bool:
     """Raises ValueError for what is not shaped as an export."""
+    if not levels or part is None:
+        return not levels
     if not isinstance(part, dict):
-        raise ValueError("an export, and each of its resourceSpans, scopeSpans and spans, must be an object")
-    if not levels:
-        return True
+        raise ValueError("an export, and each of its resourceSpans and scopeSpans, must be an object")
     if not isinstance(children := part.get(levels[0]) or [], list):
         raise ValueError(f"{levels[0]} must be an array")
     return any([has_spans(child, levels[1:]) for child in children])  # noqa: C419
@@ -42,7 +42,7 @@ def has_spans(part: object, levels: tuple[str, ...] = _LEVELS) -> bool:
 def span_at(export: Json, place: int) -> Json:
     """`place` is a span_place of the staging models."""
     spans, index = _find(export, place)
-    return spans[index] or {}
+    return span if isinstance(span := spans[index], dict) else {}
 
 
 def drop_spans(export: Json, places: list[int]) -> None:
@@ -88,7 +88,7 @@ def _scopes(resource: Json) -> list[Json]:
 
 def _halves(part: Json, levels: tuple[str, ...]) -> list[Json]:
     """Or the part itself, if it has only one span."""
-    if not levels or not (children := part.get(levels[0])):
+    if not (levels and part) or not (children := part.get(levels[0])):
         return [part]
     if middle := len(children) // 2:
         return [part | {levels[0]: some} for some in (children[:middle], children[middle:])]

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from agentmart.home import STREAMS
 from agentmart.ingest.framing import Block, Numbers
-from agentmart.ingest.marks import BANNER, SPACES
+from agentmart.ingest.marks import BANNER, SPACES, of_head
 from agentmart.storage.sql import Connection
 
 _HELD = np.dtype([("content_id", np.int64), ("record_id", np.int64), ("digest", np.int64)])
@@ -60,7 +60,14 @@ def remember(con: Connection, records: str, fate: str) -> None:
         rows = _stored(con, stream, chosen)
         con.register("removed", pa.table({name: np.ascontiguousarray(rows[name]) for name in _HELD.names or ()}))
         con.execute(f"insert into state.unstored select *, ? from removed where record_id not in ({known})", [fate])
+        # One equal record is otherwise no proof of a copy.
+        lone = con.execute(
+            "select head, content_id from state.contents where objects = 1 "
+            "and content_id in (select content_id from removed)"
+        ).fetchall()
         con.unregister("removed")
+        with con.appender("state.marks") as table:
+            table.append_rows([(of_head(stream, head), content, False) for head, content in lone])
 
 
 def _stored(con: Connection, stream: str, where: str) -> Held:

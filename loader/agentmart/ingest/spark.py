@@ -1,9 +1,9 @@
-"""Lands the inbox in Spark's raw tables, by Spark's own checkpointed file source. dbt does the rest."""
+"""Lands the inbox in Spark's raw tables, one of which lists the files that it has had. dbt does the rest."""
 
 import hashlib
 import json
 import os
-from functools import reduce
+from collections.abc import Iterator
 
 import jinja2
 import yaml
@@ -13,7 +13,7 @@ from pyspark.sql import functions as f
 from agentmart import seeds
 from agentmart.errors import AgentmartError
 from agentmart.home import STREAMS, Home
-from agentmart.ingest.inbox import UNFINISHED
+from agentmart.ingest import inbox
 from agentmart.ingest.source import MAX_RECORD
 from agentmart.prices import listing, tables
 from agentmart.transform import scaffold
@@ -27,6 +27,7 @@ def session(home: Home) -> SparkSession:
     if "spark" not in outputs:
         raise AgentmartError(f"{home.root / 'profiles.yml'} has no target named spark.")
     environment = {**os.environ, "AGENTMART_HOME": str(home.root)}
+    (home.data / "spark").mkdir(mode=0o700, parents=True, exist_ok=True)
     builder = SparkSession.builder.enableHiveSupport()
     for name, value in outputs["spark"]["server_side_parameters"].items():
         builder = builder.config(name, jinja2.Template(str(value)).render(env_var=environment.get))
@@ -56,12 +57,51 @@ def land(home: Home) -> int:
         # Here any change of price rebuilds what follows it.
         _land_seed(spark, name, seed, seed.fingerprint + catalogue.fingerprint * (name == "dim_models"))
 
-    before = _progress(spark)[1]
-    lines = reduce(DataFrame.union, (_read(spark, home, stream) for stream in STREAMS))
-    query = lines.writeStream.foreachBatch(lambda batch, epoch: _append(spark, batch, epoch + 1))
-    query = query.option("checkpointLocation", spark.conf.get("spark.agentmart.checkpoint"))
-    query.trigger(availableNow=True).start().awaitTermination()
-    return _progress(spark)[1] - before
+    return _land_files(spark, home, form)
+
+
+def _land_files(spark: SparkSession, home: Home, form: str) -> int:
+    """The batch counts once the properties say so. Until then dbt refuses to run, and the next call starts it again."""
+    properties = _properties(spark, "raw.retention")
+    last_batch, last_record = (int(properties.get(name, 0)) for name in ("last_batch", "last_record"))
+    if not spark.catalog.tableExists("raw.files"):
+        names = " union ".join(f"select file, cast(null as bigint) as size, batch_id from raw.{s}" for s in STREAMS)
+        spark.sql(f"create table raw.files using {form} partitioned by (batch_id) as {names}")
+    landed = dict(spark.table("raw.files").where(f"batch_id <= {last_batch}").select("file", "size").collect())
+    sizes = dict(_files(home))
+    if changed := sorted(name for name, size in sizes.items() if landed.get(name) not in (None, size)):
+        raise AgentmartError(
+            f"{changed[0]} has changed since it was landed, and Spark takes only finished files. "
+            "Move it out of the inbox, and put its new records in a file of their own."
+        )
+    new = [[name, str(size)] for name, size in sizes.items() if name not in landed]
+    if not new and properties.get("is_landing") != "true":
+        return 0
+    batch = last_batch + 1
+    spark.sql("alter table raw.retention set tblproperties (is_landing = 'true')")
+    for table in (*STREAMS, "files") if properties.get("is_landing") == "true" else ():
+        spark.sql(
+            f"delete from raw.{table} where batch_id = {batch}"
+            if form == "iceberg"
+            else f"alter table raw.{table} drop if exists partition (batch_id = {batch})"
+        )
+    count = _append(spark, _read(spark, home, [name for name, _ in new]), batch, last_record) if new else 0
+    listed = _cells(spark, json.dumps(new)).selectExpr("cells[0]", "cast(cells[1] as bigint)", f"{batch}L")
+    listed.write.insertInto("raw.files")
+    done = f"last_batch = '{batch}', last_record = '{last_record + count}', is_landing = 'false'"
+    spark.sql(f"alter table raw.retention set tblproperties ({done})")
+    return count
+
+
+def _files(home: Home) -> Iterator[tuple[str, int]]:
+    """Each one's name and size."""
+    for stream, path, stat in inbox.scan(home):
+        if isinstance(stat, OSError):
+            raise stat
+        if os.path.basename(path).startswith("_") and stat.st_size:
+            raise AgentmartError(f"Spark cannot read {home.name_of(path)}, whose name starts with _. Rename it.")
+        if stream and stat.st_size:
+            yield home.name_of(path), stat.st_size
 
 
 def _land_seed(spark: SparkSession, name: str, seed: seeds.Seed, fingerprint: str) -> None:
@@ -80,29 +120,15 @@ def _cells(spark: SparkSession, rows: str) -> DataFrame:
     return spark.range(1).select(f.explode(f.from_json(f.lit(rows), "array<array<string>>")).alias("cells"))
 
 
-def _read(spark: SparkSession, home: Home, stream: str) -> DataFrame:
-    # Spark would otherwise skip, without a word, files that are a week older than the newest.
-    options = {"recursiveFileLookup": "true", "maxFileAge": "36500d"}
+def _read(spark: SparkSession, home: Home, names: list[str]) -> DataFrame:
     path = f.url_decode(f.replace("_metadata.file_path", f.lit("+"), f.lit("%2B")))
-    return (
-        spark.readStream.options(**options)
-        .text(str(home.inbox / stream))
-        .select(
-            f.lit(STREAMS.index(stream)).alias("stream"),
-            f.concat(f.lit("inbox/"), f.substring_index(path, f"{home.inbox}/", -1)).alias("file"),
-            f.col("_metadata.file_block_start").alias("block"),
-            "value",
-        )
-        .where(~reduce(lambda a, b: a | b, (f.lower("file").endswith(suffix) for suffix in UNFINISHED)))
-    )
+    name = f.concat(f.lit("inbox/"), f.substring_index(path, f"{home.inbox}/", -1))
+    lines = spark.read.option("__globPaths__", "false").text([str(home.root / name) for name in names])
+    return lines.select(name.alias("file"), f.col("_metadata.file_block_start").alias("block"), "value")
 
 
-def _append(spark: SparkSession, lines: DataFrame, batch_id: int) -> None:
-    """Spark repeats a batch that it did not see finish, so this overwrites its partitions and moves on last."""
-    last_batch, last_record = _progress(spark)
-    if batch_id <= last_batch:
-        return
-    in_file = Window.partitionBy("stream", "file").orderBy("block", "place")
+def _append(spark: SparkSession, lines: DataFrame, batch_id: int, last_record: int) -> int:
+    in_file = Window.partitionBy("file").orderBy("block", "place")
     records = (
         lines.withColumn("place", f.monotonically_increasing_id())
         .withColumn("line", f.row_number().over(in_file).cast("bigint"))
@@ -110,14 +136,14 @@ def _append(spark: SparkSession, lines: DataFrame, batch_id: int) -> None:
         .withColumn("number", f.row_number().over(in_file))
         .persist()
     )
-    sizes = records.groupBy("stream", "file").count()
-    earlier = f.sum("count").over(Window.orderBy("stream", "file")) - f.col("count")
+    sizes = records.groupBy("file").count()
+    earlier = f.sum("count").over(Window.orderBy("file")) - f.col("count")
     problem = f.when(f.octet_length("value") > MAX_RECORD, "the record is over 64 MiB").when(
         ~f.is_valid_utf8("value"), "the record is not UTF-8 text; save the file as UTF-8"
     )
-    numbered = records.join(f.broadcast(sizes.withColumn("earlier", earlier)), ["stream", "file"])
-    for place, stream in enumerate(STREAMS):
-        numbered.where(f.col("stream") == place).select(
+    numbered = records.join(f.broadcast(sizes.withColumn("earlier", earlier)), "file")
+    for stream in STREAMS:
+        numbered.where(f.col("file").startswith(f"inbox/{stream}/")).select(
             (last_record + f.col("earlier") + f.col("number")).alias("record_id"),
             f.current_timestamp(),
             "file",
@@ -125,17 +151,12 @@ def _append(spark: SparkSession, lines: DataFrame, batch_id: int) -> None:
             f.when(problem.isNull(), f.col("value")),
             problem,
             f.when(problem.isNotNull(), f.col("value").cast("binary")),
-            f.lit(batch_id),
-        ).write.insertInto(f"raw.{stream}", overwrite=True)
-    done = f"last_batch = '{batch_id}', last_record = '{last_record + records.count()}'"
+            f.lit(batch_id).cast("bigint"),
+        ).write.insertInto(f"raw.{stream}")
+    count: int = records.count()
     records.unpersist()
-    spark.sql(f"alter table raw.retention set tblproperties ({done})")
+    return count
 
 
 def _properties(spark: SparkSession, table: str) -> dict[str, str]:
     return {row[0]: row[1] for row in spark.sql(f"show tblproperties {table}").collect()}
-
-
-def _progress(spark: SparkSession) -> tuple[int, int]:
-    properties = _properties(spark, "raw.retention")
-    return int(properties.get("last_batch", 0)), int(properties.get("last_record", 0))

@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from agentmart.errors import AgentmartError
 from agentmart.home import Home
+from agentmart.kafka.delivery import Partition
 from agentmart.storage import disk, locks, warehouse
 
 _PROJECT = ("dbt_project.yml", "profiles.yml", "seeds", "models", "macros", "tests", ".agentmart")
@@ -40,6 +41,8 @@ def _copy(home: Home, draft: Home) -> None:
     shutil.copy(home.warehouse, draft.warehouse)
     warehouse.create(draft)
     shutil.copytree(home.raw, draft.raw)
+    for partition in Partition.all_of(home):
+        partition.back_up(draft)
     for name in _PROJECT:
         if (source := home.root / name).is_dir():
             shutil.copytree(source, draft.root / name, dirs_exist_ok=True)

@@ -62,7 +62,7 @@ select record_id, span_place, not bool_and(is_doomed) over (partition by record_
 from (
     select record_id, span_place, coalesce(
         node in (from spans) or {theirs}
-        or ({unclaimed} and (trace_id in (from traces) or (trace_id is null and record_id in (from mentions)))),
+        or trace_id in (from traces) or ({unclaimed} and trace_id is null and record_id in (from mentions)),
         false
     ) as is_doomed
     from (select * replace ({span_labels}) from stg_otlp_spans)

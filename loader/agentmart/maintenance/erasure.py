@@ -58,8 +58,9 @@ def forget_customer(home: Home, labels: dict[str, str], dry_run: bool = False) -
             raise AgentmartError(f"No record or span has {described}. Values are case-sensitive.")
         removed.holders = holders.of(con, home)
         if not dry_run:
-            removed.notes = removal.commit(pipeline, "erased", partial(_erase, con))
             incidents.forget(home, labels)
+            removed.notes = removal.commit(pipeline, "erased", partial(_erase, con))
+            incidents.forget(home, labels)  # The daemon has gone on checking the old marts.
         return removed
 
 

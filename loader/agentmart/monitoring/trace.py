@@ -89,7 +89,9 @@ def _of_record(record: Row, costs: dict[int, Decimal | None], payloads: dict[int
 
 def _of_spans(spans: list[Row], calls: dict[str, Row], payloads: dict[int, str]) -> list[Step]:
     """The roots. A span is one if its parent is missing, or if it is the first of a circle."""
-    exports = {id_: json.loads(payloads[id_]) for id_ in {span["record_id"] for span in spans} & payloads.keys()}
+    exports = {
+        id_: json.loads(payloads[id_], strict=False) for id_ in {span["record_id"] for span in spans} & payloads.keys()
+    }
     firsts = {span["span_id"]: span for span in sorted(spans, key=lambda s: s["record_id"], reverse=True)}
     spans = sorted(firsts.values(), key=lambda span: (span["started_at"] or datetime.min, span["span_id"] or ""))
     steps = {span["span_id"]: _of_span(span, calls.get(span["span_id"]), exports) for span in spans}
@@ -128,8 +130,12 @@ def _of_span(span: Row, call: Row | None, exports: dict[int, otlp.Json]) -> Step
 
 def _content(span: otlp.Json) -> Iterator[tuple[str, str]]:
     yield "name", str(span.get("name"))
-    for holder in (span, *(span.get("events") or [])):
-        for attribute in holder.get("attributes") or []:
+    for holder in (span, *_objects(span.get("events"))):
+        for attribute in _objects(holder.get("attributes")):
             value = attribute.get("value")
             value = next(iter(value.values()), None) if isinstance(value, dict) else value
             yield str(attribute.get("key")), value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _objects(items: object) -> list[otlp.Json]:
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []

@@ -18,9 +18,11 @@ case
     when ends_with(current_setting('temp_directory'), 'bi.duckdb.tmp')
         then regexp_replace(current_setting('temp_directory')[:-14], '[*?[]', '[\\0]', 'g')
     else {folder}
-end || 'published/slots/' || replace(replace(bin(current_query_id()), '0', './/'), '1', './')
+end || 'published/slots/' || replace(replace(bin({query}), '0', './/'), '1', './')
     || epoch_ms(now()) // {slots.MILLISECONDS} % {slots.COUNT} || '.duckdb'
 """
+# While a statement is being prepared, as JDBC does, there is no query yet, and every client has the same greatest id.
+_QUERY = "if(current_query_id() < 2 ** 63, current_query_id(), (random() * 2 ** 48)::ubigint)"
 
 
 def visible_columns(con: Connection, relation: str, table: Table) -> dict[str, str]:
@@ -31,7 +33,7 @@ def visible_columns(con: Connection, relation: str, table: Table) -> dict[str, s
 
 def define(home: Home, tables: list[tuple[Table, dict[str, str]]]) -> str:
     """The SQL that creates the views, for tables with their visible columns."""
-    path = _PATH.format(folder=literal(glob.escape(f"{home.data}/")), slots=slots)
+    path = _PATH.format(folder=literal(glob.escape(f"{home.data}/")), slots=slots, query=_QUERY)
     statements = []
     for table, columns in tables:
         name = identifier(table.name)

@@ -11,7 +11,9 @@ import socket
 import sys
 import time
 from asyncio.subprocess import DEVNULL, PIPE
-from contextlib import AsyncExitStack, suppress
+from contextlib import suppress
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
 from aiohttp import web
 from google.rpc.status_pb2 import Status  # type: ignore[import-untyped]
@@ -26,8 +28,8 @@ from agentmart.storage import disk
 
 # Each path's stream, and the content types that it takes.
 PATHS = {"/v1/traces": ("otlp", (PROTOBUF, JSON)), "/v1/runs": ("agent_runs", (LINES, "application/jsonl"))}
-# Larger bodies wait for one of a few places, and are decoded one by one in a process of their own.
-SMALL_BYTES, LARGE_PLACES = 4 << 20, 4
+# Larger bodies wait on disk, and are decoded one by one in a process of their own.
+SMALL_BYTES = 4 << 20
 BODY_SECONDS = 30
 MOST_WAITING_BYTES, MOST_WAITING_FILES = 4 << 30, 100_000
 RETRY_SECONDS = 2  # The SDKs give up after ten in all.
@@ -36,8 +38,9 @@ RETRY_SECONDS = 2  # The SDKs give up after ten in all.
 class Server:
     def __init__(self, home: Home) -> None:
         self._home = home
+        home.private.mkdir(mode=0o700, exist_ok=True)
         self._token = os.fsencode(os.environ.get(TOKEN, "").strip())
-        self._large_places, self._large_decoder = asyncio.Semaphore(LARGE_PLACES), asyncio.Lock()
+        self._large_decoder = asyncio.Lock()
         self._is_backlog_long = False
         self._reported: dict[int, float] = {}
 
@@ -72,19 +75,14 @@ class Server:
     async def _take(self, request: web.BaseRequest) -> None:
         stream, is_gzip = self._admit(request)
         kind = request.content_type if stream == "otlp" else LINES
-        async with AsyncExitStack() as places:
-            body = await self._read(request, places)
-            try:
-                lines = await asyncio.to_thread(bodies.to_lines, body, kind, is_gzip, SMALL_BYTES)
-            except Refusal as refusal:
-                if refusal.status != 413:
-                    raise
-                lines = await self._decode_large(body, kind, is_gzip)
-            try:
-                if lines:
-                    await asyncio.to_thread(received.write, self._home, stream, lines)
-            except OSError as error:
-                raise Refusal(503, f"cannot write to the inbox: {explain(OSError(error.strerror))}") from None
+        try:
+            with SpooledTemporaryFile(SMALL_BYTES, dir=str(self._home.private)) as body:
+                await self._read(request, body)
+                lines = await self._decode(body, kind, is_gzip)
+            if lines:
+                await asyncio.to_thread(received.write, self._home, stream, lines)
+        except OSError as error:
+            raise Refusal(503, f"cannot store the body: {explain(OSError(error.strerror or error))}") from None
 
     def _admit(self, request: web.BaseRequest) -> tuple[str, bool]:
         """The request's stream and whether it is compressed, if its headers give no reason to refuse it."""
@@ -111,27 +109,33 @@ class Server:
             raise Refusal(503, "too much is waiting to be loaded")
         return stream, encoding == "gzip"
 
-    async def _read(self, request: web.BaseRequest, places: AsyncExitStack) -> bytes:
-        parts, size = [], 0
+    async def _read(self, request: web.BaseRequest, body: IO[bytes]) -> None:
         try:
             async with asyncio.timeout(BODY_SECONDS):
                 if request.headers.get("Expect", "").lower() == "100-continue":
                     await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
                 async for part in request.content.iter_any():
-                    if size <= SMALL_BYTES < size + len(part):
-                        await places.enter_async_context(self._large_places)
-                    if (size := size + len(part)) > bodies.MOST_BYTES:
+                    if body.tell() + len(part) > bodies.MOST_BYTES:
                         raise Refusal(*bodies.TOO_LARGE)
-                    parts.append(part)
+                    body.write(part)
         except TimeoutError:  # Not 408, which exporters do not retry.
             raise Refusal(503, f"the body did not arrive within {BODY_SECONDS} seconds") from None
-        return b"".join(parts)
 
-    async def _decode_large(self, body: bytes, kind: str, is_gzip: bool) -> bytes:
+    async def _decode(self, body: IO[bytes], kind: str, is_gzip: bool) -> bytes:
+        if body.tell() <= SMALL_BYTES:
+            body.seek(0)
+            try:
+                return await asyncio.to_thread(bodies.to_lines, body.read(), kind, is_gzip, SMALL_BYTES)
+            except Refusal as refusal:
+                if refusal.status != 413:
+                    raise
+        descriptor = body.fileno()  # That moves it to disk.
+        body.flush()
+        os.lseek(descriptor, 0, os.SEEK_SET)
         async with self._large_decoder:
             command = (sys.executable, "-P", "-m", bodies.__name__, kind, *["gzip"] * is_gzip)
-            process = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
-            output, _ = await process.communicate(body)
+            process = await asyncio.create_subprocess_exec(*command, stdin=descriptor, stdout=PIPE, stderr=DEVNULL)
+            output, _ = await process.communicate()
         if process.returncode == 2:
             raise Refusal(*json.loads(output))
         if process.returncode:

@@ -27,10 +27,7 @@ class Incident:
 def find(scope: Scope, views: Views) -> list[Row]:
     """The latest first, but those that are about failures or silence before those about spend."""
     by_rule = _of_rules(scope, views)
-    failing = [each for each in by_rule if each.breach.metric == "error_rate"]
-    found = by_rule + [
-        outage for outage in _outages(scope, views) if not any(_covers(each, outage) for each in failing)
-    ]
+    found = by_rule + _outages(scope, views, [each for each in by_rule if each.breach.metric == "error_rate"])
     found.sort(
         key=lambda each: (not each.breach.metric.endswith("_budget"), each.breach.since, repr(each)), reverse=True
     )
@@ -77,21 +74,25 @@ def _shared_breaches(scope: Scope) -> str:
         for name in scope.dimensions + ["tenant_id"] * ("tenant_id" in scope.labels)
     ]
     is_wider = " or ".join(f"alerts.{identifier(name)} is null" for name in scope.labels)
-    own = "if(metric = 'error_rate', sum(failed_traces) / sum(windows.total_traces), max(p95_latency_ms))"
     columns = ", ".join(f"alerts.{identifier(name)}" for name in ("tenant_id", "agent_id", *scope.dimensions))
+    key = f"rule_id, rule, metric, threshold, period_start, period_end, {columns}"
     return f"""
-        select rule_id, rule, metric, threshold, period_start, period_end, {columns}, {own} as observed
-        from alerts join windows on period_start = window_start
-            and coalesce(alerts.agent_id = windows.agent_id, true)
-            and coalesce(alerts.tenant_id = windows.tenant_id, true)
-        where metric in ('error_rate', 'p95_latency') and ({is_wider}) and {" and ".join(fits)}
-        group by rule_id, rule, metric, threshold, period_start, period_end, {columns}
-        having {own} > threshold
+        select *, if(metric = 'error_rate', error_rate, p95_latency_ms) as observed
+        from (
+            select {key}, {scope.settings["run_metrics_sql"]}
+            from runs join alerts on period_start = window_start
+                and coalesce(alerts.agent_id = runs.agent_id, true)
+                and coalesce(alerts.tenant_id = runs.tenant_id, true)
+            where metric in ('error_rate', 'p95_latency') and ({is_wider}) and {" and ".join(fits)}
+                and period_end > $1 and period_start < $2
+            group by {key}
+        )
+        where observed > threshold
     """
 
 
-def _outages(scope: Scope, views: Views) -> list[Incident]:
-    """Of each agent for each tenant. One that hit several tenants at once is one outage."""
+def _outages(scope: Scope, views: Views, caught: list[Incident]) -> list[Incident]:
+    """Of each agent for each tenant, but for those that are wholly `caught`. One that hit several tenants is one."""
     rows = scope.con.execute(
         f"""
         with marked as (
@@ -109,20 +110,22 @@ def _outages(scope: Scope, views: Views) -> list[Incident]:
         """,
         {"gap": _OUTAGE_GAP + views.period.window},
     ).fetchall()
-    found: list[Incident] = []
+    found, slack = list[Incident](), views.period.window
     for agent, since, last_window, tenant, rate in rows:
         limits, until = {"agent_id": agent, "tenant_id": tenant} | scope.labels, last_window + views.period.window
+        if any(
+            each.breach.scope.items() <= limits.items()
+            and each.breach.since <= since + slack
+            and until - slack <= each.until
+            for each in caught
+        ):
+            continue
         if found and (last := found[-1]).breach.scope["agent_id"] == agent and since <= last.until:
             last.breach.scope.pop("tenant_id", None)
             last.breach.observed, last.until = max(last.breach.observed, rate), max(last.until, until)
         else:
             found.append(Incident(Breach("", "error_rate", limits, rate, OUTAGE_RATE, since), until, is_by_rule=False))
     return found
-
-
-def _covers(incident: Incident, outage: Incident) -> bool:
-    is_same = all(outage.breach.scope.get(name, value) == value for name, value in incident.breach.scope.items())
-    return is_same and incident.breach.since < outage.until and outage.breach.since < incident.until
 
 
 def _describe(scope: Scope, views: Views, incident: Incident, is_explained: bool) -> Row:

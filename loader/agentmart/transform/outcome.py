@@ -26,7 +26,7 @@ def finish(con: Connection, home: Home, fingerprint: str, build: dict[str, Any],
     failures: dict[str, str] = {}
     _record_tests(con, home, build, ours)
     with transaction(con):
-        if copies_content := build["stores_errors"] or any(map(plans.reads_content, nodes.values())):
+        if copies_content := build["stores_errors"] or plans.copies_content(nodes):
             con.execute("delete from state.content_copies; insert into state.content_copies values (true)")
         if is_by_user and build["is_full_refresh"]:
             names = [nodes[id_]["name"] for id_ in built & nodes.keys()]

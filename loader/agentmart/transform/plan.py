@@ -116,8 +116,8 @@ def published_tables(nodes: dict[str, dict[str, Any]]) -> list[Table]:
 
 def followers(nodes: dict[str, dict[str, Any]]) -> list[Follower]:
     lineage = _lineage(nodes)
-    theirs = {id_: node for id_, node in nodes.items() if node["materialized"] != OURS}
-    following = {id_ for id_ in theirs if any(up not in theirs or reads_content(nodes[up]) for up in lineage[id_])}
+    theirs = _users_nodes(nodes)
+    following = {id_ for id_ in theirs if any(up not in theirs or _reads_content(nodes[up]) for up in lineage[id_])}
     protected = {
         id_ for id_ in following if nodes[id_]["materialized"] == "incremental" and nodes[id_]["full_refresh"] is False
     }
@@ -133,8 +133,18 @@ def followers(nodes: dict[str, dict[str, Any]]) -> list[Follower]:
     ]
 
 
-def reads_content(node: dict[str, Any]) -> bool:
-    return node["materialized"] != OURS and bool(set(node["sources"]) & set(STREAMS))
+def copies_content(nodes: dict[str, dict[str, Any]]) -> bool:
+    return any(map(_reads_content, _users_nodes(nodes).values()))
+
+
+def _reads_content(node: dict[str, Any]) -> bool:
+    return bool(set(node["sources"]) & set(STREAMS))
+
+
+def _users_nodes(nodes: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """Ours include the ephemeral models that they read."""
+    ours = {up for id_, lineage in _lineage(nodes).items() if nodes[id_]["materialized"] == OURS for up in lineage}
+    return {id_: node for id_, node in nodes.items() if id_ not in ours}
 
 
 def _lineage(nodes: dict[str, dict[str, Any]]) -> dict[str, set[str]]:

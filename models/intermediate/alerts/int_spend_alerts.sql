@@ -36,7 +36,8 @@ measured as (
         cast(sum(
             case metric when 'window_cost' then cost_usd else coalesce(input_tokens, 0) + coalesce(output_tokens, 0) end
         ) as double) as observed,
-        count(distinct run_id) as total_traces
+        count(distinct run_id) as total_traces,
+        window_start as last_seen_at
     from {{ am_under_rules('touched', ['window_cost', 'window_tokens']) }}
     group by all
 )

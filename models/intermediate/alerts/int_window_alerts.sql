@@ -16,7 +16,14 @@ measured as (
     select
         window_start,
         {{ am_alert_scope() }},
-        {{ am_run_metrics() }}
+        {{ am_run_metrics() }},
+        -- A run is reported when it ends, so a breach by long runs is news until then.
+        max(
+            case
+                when (metric = 'error_rate' and not is_success) or (metric = 'p95_latency' and latency_ms > threshold)
+                    then least(loaded_at, {{ am_from_micros(am_micros_of('event_ts') ~ ' + coalesce(latency_ms, 0) * 1000') }})
+            end
+        ) as last_seen_at
     from {{ am_under_rules('runs', ['error_rate', 'p95_latency']) }}
     group by all
 ),

@@ -25,7 +25,7 @@ function incident(each) {
   const [metric, spell] = METRICS[each.metric];
   const subject = [each.agent ?? "all agents", each.tenant === null ? "all tenants" : `tenant ${each.tenant}`,
     ...Object.entries(each.dimensions).map((pair) => pair.join(" "))].join(", ");
-  const limit = each.limit === null ? "No rule caught it." : `The limit is ${spell(each.limit)}.`;
+  const limit = each.limit === null ? "No rule caught all of it." : `The limit is ${spell(each.limit)}.`;
   return element("div", "incident",
     element("h3", "", `${each.rule ?? (each.limit === null ? "Outage" : metric)}: ${subject}`),
     element("p", "", `${stretch(each.since, each.until)}. ${metric} reached ${spell(each.worst)}. ${limit}`),
