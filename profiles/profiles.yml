@@ -29,7 +29,7 @@ agentmart:
         spark.sql.catalog.lake.type: jdbc
         spark.sql.catalog.lake.jdbc.schema-version: V1
         spark.sql.catalog.lake.uri: "jdbc:sqlite:{{ env_var('AGENTMART_HOME', '.') }}/data/spark/catalog.db"
-        spark.sql.catalog.lake.warehouse: "{{ env_var('AGENTMART_HOME', '.') }}/data/spark/tables"
+        spark.sql.catalog.lake.warehouse: "{{ env_var('AGENTMART_HOME', '${system:user.dir}') }}/data/spark/tables"
         # A build writes the marts to this branch, and readers get it when the build has succeeded.
         spark.wap.branch: build
         spark.sql.session.timeZone: UTC

@@ -22,7 +22,7 @@ end || 'published/slots/' || replace(replace(bin({query}), '0', './/'), '1', './
     || epoch_ms(now()) // {slots.MILLISECONDS} % {slots.COUNT} || '.duckdb'
 """
 # While a statement is being prepared, as JDBC does, there is no query yet, and every client has the same greatest id.
-_QUERY = "if(current_query_id() < 2 ** 63, current_query_id(), (random() * 2 ** 48)::ubigint)"
+_QUERY = "case when current_query_id() < 1e18 then current_query_id() else (random() * 1e14)::ubigint end"
 
 
 def visible_columns(con: Connection, relation: str, table: Table) -> dict[str, str]:
