@@ -4,13 +4,17 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 MAVEN := mvn --quiet --batch-mode --file tests/scale/pom.xml
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test test-scale test-frameworks lint soak bench pins
+.PHONY: demo test test-slow test-scale test-frameworks lint soak bench pins
 
 demo: .venv/product
 	$(BIN)/agentmart demo
 
 test: .venv/tools
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not slow'
+
+# The cases that take several dbt builds, or one each.
+test-slow: .venv/tools
+	$(BIN)/pytest -n 2 --dist worksteal -m slow
 
 # A Kafka broker, Spark on Iceberg, the Collector and JDBC. Needs Java 17, Maven and Go.
 test-scale: .venv/extras .venv/jars/ready .venv/collector
@@ -30,7 +34,7 @@ lint: .venv/extras
 soak: .venv/tools
 	AGENTMART_SOAK=1 $(BIN)/pytest -s -m soak
 
-bench: .venv/product .venv-peers/ready .venv-flink/ready .venv-phoenix/ready
+bench: .venv/extras .venv-peers/ready .venv-flink/ready .venv-phoenix/ready
 	$(BIN)/python benchmarks/run.py $(PARTS)
 
 pins: .venv/bin/uv

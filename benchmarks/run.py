@@ -72,6 +72,9 @@ def small(work: Path) -> None:
     prices(home)
     for command in (("export", work / "export.duckdb"), ("backup", work / "backup"), ("rejects",), ("prices", "sync")):
         say(f"  {command[0]}", agentmart(home, *command))
+    for day in ("2026-09-22", "2026-09-23"):
+        say(f"  prune --content before {day}", agentmart(home, "prune", "--content", "--before", day))
+    say("  forget --tenant", agentmart(home, "forget", "--tenant", "tenant-3"))
     say("  prune of a third", agentmart(home, "prune", "--before", "2026-09-22"))
 
 
@@ -163,6 +166,18 @@ def receive(work: Path) -> None:
     say("spans a second", f"{ours:,.0f}; Phoenix {theirs:,.0f}, {ours / theirs:.1f} times as many")
 
 
+def iceberg(work: Path) -> None:
+    """Our own models on Spark and Iceberg: 4M records, and then 100 more. Needs the extras of `make test-scale`."""
+    home = new_home(work / "home")
+    (work / "spark-defaults.conf").write_text("spark.driver.memory 8g\nspark.sql.shuffle.partitions 4\n")
+    spark = ("env", "SPARK_LOCAL_IP=127.0.0.1", f"SPARK_CONF_DIR={work}")
+    for shape in (Shape(4_000_000, per_file=100_000), Shape(100, first=2_000_000, suffix="-more.jsonl")):
+        feed.write(home / "inbox", shape)
+        say(f"spark-land of {shape.records:,}", timed(*spark, BIN / "agentmart", "spark-land", cwd=home))
+        options = ("--exclude-resource-type", "test", "--exclude-resource-type", "unit_test")
+        say("  dbt build, without tests", timed(*spark, BIN / "dbt", "build", "--target", "spark", *options, cwd=home))
+
+
 def gone(work: Path) -> None:
     """1M files of one record, loaded and deleted, against a new home."""
     old, new = new_home(work / "old"), new_home(work / "new")
@@ -179,7 +194,9 @@ def gone(work: Path) -> None:
             daemon.terminate()
 
 
-PARTS = {part.__name__: part for part in (small, live, history, sustained, shapes, otlp, receive, gone, large, huge)}
+PARTS = {
+    part.__name__: part for part in (small, live, history, sustained, shapes, otlp, receive, iceberg, gone, large, huge)
+}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or PARTS:

@@ -30,8 +30,6 @@ from agentmart.storage.sql import records
 REPO = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
 SOAK = bool(os.environ.get("AGENTMART_SOAK"))
-# For a test's further cases, where each takes a dbt build.
-IN_SOAK = [pytest.mark.soak, pytest.mark.skipif(not SOAK, reason="`make soak` runs this case")]
 NO_TESTS = ("--exclude-resource-type", "test", "--exclude-resource-type", "unit_test")
 PRICE_HEADER = "model,provider,input_price_per_1k,output_price_per_1k"
 

@@ -101,6 +101,7 @@ def test_cycles_that_overlap_with_publishing_and_the_other_marts_equal_the_oracl
     check(site, world)
 
 
+@pytest.mark.slow
 def test_any_mix_of_cycles_dbt_and_seed_edits_equals_a_full_refresh_in_another_zone(site, monkeypatch):
     monkeypatch.setenv("TZ", "Asia/Kathmandu")
     rng, world = random.Random(1), World(SAMPLE_PRICES, window_minutes=7, zone="America/New_York")

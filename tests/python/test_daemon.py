@@ -108,6 +108,7 @@ def test_check_fails_on_a_full_disk(site, monkeypatch):
     assert (result.exit_code, "the disk is full" in result.stdout) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_users_model_follows_the_daemon_and_is_withheld_when_it_fails(site):
     (site.root / "models/mine.sql").write_text(
         "{{ config(materialized='table', meta={'publish': true}) }} "
@@ -168,6 +169,7 @@ def test_kill_9_at_random_moments_loses_and_doubles_nothing(site):
 
 
 @pytest.mark.soak
+@pytest.mark.slow
 def test_dbt_builds_wait_their_turn_under_load(site):
     site.watch()
     with steady_feed(site) as written:

@@ -8,6 +8,7 @@ import time
 from decimal import Decimal
 
 import duckdb
+import pytest
 
 from agentmart.home import Home
 from agentmart.pipeline import open_pipeline
@@ -51,6 +52,7 @@ def test_a_fresh_checkout_builds_and_follows_its_conventions(tmp_path):
             assert all(column["description"] for column in model["columns"].values()), id_
 
 
+@pytest.mark.slow
 def test_a_build_from_elsewhere_upgrades_reprices_and_publishes_the_users_model(site, tmp_path):
     site.load(PRICED)
     site.seed("dim_models", PRICE_HEADER, "claude-sonnet,x,2,2")
@@ -86,6 +88,7 @@ def test_a_users_model_that_fails_withholds_only_itself(site):
     assert site.value("select count(*) from agent_runs") == 2
 
 
+@pytest.mark.slow
 def test_empty_partial_failed_and_killed_builds_leave_the_last_good_data(site):
     site.load(PRICED)
     good = site.everything()
@@ -140,6 +143,7 @@ def test_the_test_of_outcomes_fails_for_each_count_that_is_wrong(site):
             con.rollback()
 
 
+@pytest.mark.slow
 def test_a_home_is_a_good_dbt_citizen(site, monkeypatch):
     (site.root / "macros").mkdir()
     names = ("percentile", "each", "keep", "update", "setting", "duckdb__percentile", "test_unique_key")
@@ -164,6 +168,7 @@ def test_a_home_is_a_good_dbt_citizen(site, monkeypatch):
     }
 
 
+@pytest.mark.slow
 def test_another_dbt_project_reads_the_marts_as_documented(site, tmp_path):
     site.load(PRICED)
     profile, source = re.findall(r"```yaml\n([^`]*)```", (REPO / "docs/dbt.md").read_text())
@@ -195,6 +200,7 @@ def test_a_mistake_in_a_models_meta_is_named(site):
         assert problem in printed
 
 
+@pytest.mark.slow
 def test_vars_reach_history_and_a_wrong_one_is_named(site):
     site.load(run(status="EVAL", error_message="it's broken"), run(status="done"), run(status="Canary"))
     site.set_vars(filtered_statuses=["canary", "it's"], success_statuses=["DONE"], publish_error_messages=True)

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from spans import agent, chat, export, span
-from support import IN_SOAK, REPO, dbt_succeeded, event, run
+from support import REPO, dbt_succeeded, event, run
 
 COUNTS = "input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens"
 # Each provider's usage object, with the five counts that it means.
@@ -219,7 +219,7 @@ MISTAKES = {
 }
 
 
-@pytest.mark.parametrize("first", [0, pytest.param(1, marks=IN_SOAK)])
+@pytest.mark.parametrize("first", [0, pytest.param(1, marks=pytest.mark.slow)])
 def test_a_mistake_in_the_vars_is_named_and_the_marts_go_on(site, first):
     for count, (message, values) in enumerate(list(MISTAKES.items())[first::2], 1):
         site.set_vars(**values)

@@ -30,6 +30,7 @@ def test_nothing_goes_unread_and_no_prompt_is_published(replayed):
 
 
 @pytest.mark.usefixtures("tiny_key_files")
+@pytest.mark.slow
 def test_any_order_of_arrival_gives_the_same_marts_as_does_a_full_refresh(replayed, new_site, priced_site):
     site = new_site(like=priced_site)
     exports = [export for recorded in RECORDED.values() for _, export in served.spans_of(recorded["exports"])]

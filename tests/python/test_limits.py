@@ -5,7 +5,7 @@ import json
 import pytest
 
 from spans import agent, chat, export, span, tool
-from support import IN_SOAK, run, wait_for
+from support import run, wait_for
 
 LONGEST = "n" * 4096
 
@@ -34,6 +34,7 @@ def test_records_past_a_limit_are_rejected_under_a_memory_cap(site, monkeypatch)
     }
 
 
+@pytest.mark.slow
 def test_records_at_the_limits_are_kept(site):
     names = dict.fromkeys(["agent", "tenant_id", "trace_id", "session_id", "model", "environment"], LONGEST)
     site.drop(
@@ -65,7 +66,9 @@ def add_fault(site, name):
     path.write_text(path.read_text().replace(text, f"{text} {fault}"))
 
 
-@pytest.mark.parametrize("fault", ["staging", "a mart that is not core", pytest.param("a view", marks=IN_SOAK)])
+@pytest.mark.parametrize(
+    "fault", ["staging", "a mart that is not core", pytest.param("a view", marks=pytest.mark.slow)]
+)
 def test_what_a_model_fails_on_is_set_aside(site, fault):
     add_fault(site, fault)
     site.load(run(input_tokens=0))
@@ -83,6 +86,7 @@ def test_what_a_model_fails_on_is_set_aside(site, fault):
     assert "a secret" not in repr(site.everything())
 
 
+@pytest.mark.slow
 def test_an_old_record_that_a_changed_model_fails_on_is_set_aside_until_that_is_mended(site):
     site.load(run(input_tokens=0), POISON, run(input_tokens=2))
     add_fault(site, "staging")

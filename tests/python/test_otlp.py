@@ -126,6 +126,7 @@ def test_a_run_reported_in_two_formats_is_billed_once(site):
 
 
 @pytest.mark.usefixtures("tiny_key_files")
+@pytest.mark.slow
 def test_a_record_counts_again_when_the_run_that_it_repeated_is_corrected(site):
     load(site, span(2, 1, chat(1)), span(2, 1, agent("a"), trace=2))
     site.load(run(trace_id=TRACE, agent="svc", session_id="s"), run(trace_id=f"{2:032x}", agent="a"))

@@ -5,9 +5,12 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
+
 from support import BIN, REPO
 
 
+@pytest.mark.slow
 def test_the_wheel_runs_the_demo_and_writes_nothing_into_itself(tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=REPO, check=True)
     site_packages = tmp_path / "site-packages"

@@ -71,6 +71,7 @@ def test_load_and_status_count_unpriced_runs_and_name_the_fix(priced):
     assert message in priced.cli("status").stdout
 
 
+@pytest.mark.slow
 def test_additional_cache_tokens_and_days_across_daylight_saving(site):
     site.seed("dim_models", *PRICES)
     site.set_vars(cache_tokens_are_additional=True, reporting_timezone="America/New_York")

@@ -23,7 +23,6 @@ from spans import agent, chat, export, failure, span, tool
 from support import (
     NO_TESTS,
     PRICE_HEADER,
-    SOAK,
     Site,
     dbt_succeeded,
     event,
@@ -92,7 +91,7 @@ def plant(site):
 
 def test_pruned_content_is_nowhere_and_every_figure_stays(site, new_site):
     records = plant(site)
-    for stack in recording.STACKS if SOAK else ("langchain-langfuse", "vercel-6", "crewai-openinference"):
+    for stack in ("langchain-langfuse", "vercel-6", "crewai-openinference", "google-adk-legacy", "llamaindex-otel"):
         site.drop(*recording.replay(stack)["exports"], stream="otlp")
     site.load(run(ts=time.time(), input_tokens=4, prompt="a recent prompt"))
     assert {path.parent for path in files_holding(site.home.data, SECRET)} == {site.home.raw}
@@ -113,7 +112,7 @@ def test_pruned_content_is_nowhere_and_every_figure_stays(site, new_site):
         assert files_holding(site.home.data, text) == []
     assert "content was pruned" in site.cli("rejects").stdout
     assert "tool search" in site.cli("trace", f"{1:032x}", "--content").stdout
-    assert dbt_succeeded(site.dbt("build", "--full-refresh", *() if SOAK else ("--exclude-resource-type", "unit_test")))
+    assert dbt_succeeded(site.dbt("build", "--full-refresh", "--exclude-resource-type", "unit_test"))
     assert site.everything() == before
 
     for each in (site, untouched):
@@ -204,6 +203,7 @@ def test_a_customer_is_erased_and_no_other_figure_changes(site, new_site, option
     assert site.value("select count(*) from rejected_records") == 3 + is_stripped
 
 
+@pytest.mark.slow
 def test_the_users_models_follow_an_erasure_and_a_repricing_or_are_withdrawn(site):
     runs, new_runs = (
         "from {{ ref('agent_runs') }}",
@@ -233,14 +233,12 @@ def test_the_users_models_follow_an_erasure_and_a_repricing_or_are_withdrawn(sit
     assert site.column("select tenant_id from growing") == ["default"] * 2
     assert not {"broken", "guarded"} & set(site.column("show tables"))
     assert files_holding(site.home.published, "leaver") == []
-    if SOAK:
-        (site.root / "models/guarded.sql").write_text((site.root / "models/growing.sql").read_text())
-        assert dbt_succeeded(site.dbt("build", "--full-refresh", "--select", "guarded"))
-        assert site.column("select tenant_id from guarded") == ["default"] * 2
+    (site.root / "models/guarded.sql").write_text((site.root / "models/growing.sql").read_text())
+    assert dbt_succeeded(site.dbt("build", "--full-refresh", "--select", "guarded"))
+    assert site.column("select tenant_id from guarded") == ["default"] * 2
 
 
-@pytest.mark.soak
-@pytest.mark.skipif(not SOAK, reason="`make soak` runs it")
+@pytest.mark.slow
 def test_error_text_that_was_published_on_request_is_pruned_too(site):
     site.set_vars(publish_error_messages=True)
     site.load(run(error=SECRET), run(ts=time.time() + 60, error="a recent error"))

@@ -108,6 +108,7 @@ def test_counts_are_read_as_their_producer_defines_them(counted, case):
     assert counted["otlp", case] == SPELLINGS[case][2]
 
 
+@pytest.mark.slow
 def test_the_var_for_cache_spares_emitters_that_are_known(site):
     site.set_vars(cache_tokens_are_additional=True)
     usage = {f"{U}input_tokens": 1000, f"{U}cache_read_tokens": 600}

@@ -1,7 +1,5 @@
 import pytest
 
-from support import IN_SOAK
-
 
 def test_verify_passes_whatever_the_users_prices_and_vars(site, tmp_path):
     site.seed("dim_models", "not,a,price,file")
@@ -20,11 +18,13 @@ def test_verify_passes_whatever_the_users_prices_and_vars(site, tmp_path):
             ("settings.sql", "'window_minutes': 5", "'window_minutes': 10", "window_end: got 2026-10-09 11:10:00"),
         ],
         pytest.param(
-            [("settings.sql", "['HEALTHCHECK', 'EVAL']", "['HEALTHCHECK']", "8 rows, expected 7")], marks=IN_SOAK
+            [("settings.sql", "['HEALTHCHECK', 'EVAL']", "['HEALTHCHECK']", "8 rows, expected 7")],
+            marks=pytest.mark.slow,
         ),
     ],
     ids=["cost formula and window size", "status filter"],
 )
+@pytest.mark.slow
 def test_verify_fails_on_a_broken_model(site, faults):
     for file, sound, broken, _ in faults:
         path = site.root / ".agentmart/macros" / file

@@ -34,6 +34,10 @@ class Broker:
         self.address, self.secure_address = (f"127.0.0.1:{_free_port()}" for _ in range(2))
         self.controller = joining.controller if joining else f"127.0.0.1:{_free_port()}"
         self.certificate = joining.certificate if joining else folder / "broker.pem"
+        self.client_settings = (
+            "security.protocol=SASL_SSL\nsasl.mechanism = SCRAM-SHA-512\nsasl.username=mart\n"
+            f"sasl.password={PASSWORD}\nssl.ca.location={self.certificate}\n"
+        )
         folder.mkdir(exist_ok=True)
         keys = self.certificate.with_suffix(".p12")
         store = ["-keystore", keys, "-storepass", "test-only", "-alias", "broker"]

@@ -45,4 +45,5 @@ def test_every_span_counts_once(site, tmp_path, monkeypatch, exporter):
     if exporter == "file":
         files = list((site.home.inbox / "otlp").glob("collector*"))
         assert len(files) >= 4
-        print({stat.filemode(file.stat().st_mode) for file in files})
+        # As the docs say, only the folder guards them.
+        assert {stat.filemode(path.stat().st_mode) for path in (*files, site.home.inbox)} == {"-rw-r--r--", "drwx------"}

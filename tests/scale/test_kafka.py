@@ -27,11 +27,8 @@ class Topic:
     def __init__(self, site, broker):
         self.site, self.broker, self.name, self.consumers = site, broker, f"agentmart-{uuid.uuid4().hex}", []
         self.config, self.log = (site.root.parent / name for name in ("kafka.properties", "kafka.log"))
-        self.config.write_text(
-            "# Tests\nsecurity.protocol=SASL_SSL\nsasl.mechanism = SCRAM-SHA-512\nsasl.username=mart\n"
-            f"sasl.password={PASSWORD}\nssl.ca.location={broker.certificate}\n"
-            "session.timeout.ms=3000\nheartbeat.interval.ms=300\n"  # A killed consumer's partitions soon move on.
-        )
+        short = "session.timeout.ms=3000\nheartbeat.interval.ms=300\n"  # A killed consumer's partitions soon move on.
+        self.config.write_text(f"# Tests\n{broker.client_settings}{short}")
 
     def create(self, partitions=3, **options):
         def is_created():
