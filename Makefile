@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 MAVEN := mvn --quiet --batch-mode --file tests/scale/pom.xml
+# dbt's command line lifts sqlparse's limit. sqlfluff does not, and would skip the longest model.
+SQLFLUFF := $(BIN)/python -c 'import sqlparse, sqlfluff.cli.commands as c; sqlparse.engine.grouping.MAX_GROUPING_TOKENS = None; c.cli()'
 export PATH := $(BIN):$(PATH)
 
 .PHONY: demo test test-slow test-scale test-frameworks lint soak bench pins
@@ -28,7 +30,7 @@ lint: .venv/extras
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/sqlfluff lint models tests/dbt
+	$(SQLFLUFF) lint models tests/dbt
 
 # The long versions of the crash, contention and endurance tests.
 soak: .venv/tools

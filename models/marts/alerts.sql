@@ -4,6 +4,8 @@
 ) }}
 
 -- depends_on: {{ ref('int_alert_rules') }}
+{% set last_window = am_window_start('greatest(window_start, last_seen_at)') %}
+
 with silences as (
     select
         *,
@@ -27,7 +29,7 @@ breaches as (
         select
             window_start as period_start,
             {{ am_window_end('window_start') }} as period_end,
-            {{ am_window_end(am_window_end(am_window_start('greatest(window_start, last_seen_at)'))) }} as current_until,
+            {{ am_window_end(am_window_end(last_window)) }} as current_until,
             {{ am_alert_scope() }},
             observed,
             total_traces

@@ -171,7 +171,9 @@ named as (
 ),
 
 spans as (
-    {{ am_with_kept('named', source('raw', 'kept_spans'), again=['trace_key', 'node', 'twin_period', 'id_key', 'look_key']) }}
+    {{ am_with_kept(
+        'named', source('raw', 'kept_spans'), again=['trace_key', 'node', 'twin_period', 'id_key', 'look_key']
+    ) }}
 )
 
 select

@@ -43,6 +43,7 @@ def test_a_released_home_opens_whole(tmp_path, release):
     gone = site.drop(priced, priced, run(status="EVAL"), "oops")
     site.drop(event(cost_usd=1, session_id="s"), stream="agent_traces")
     site.drop(export(span(1, None, agent("traced")), span(2, 1, chat(500, "m"))), stream="otlp")
+    (site.runs / "long.log").write_bytes(numbered(1000, 5000))
     released("init")
     released("load")
     gone_text = gone.read_bytes()
@@ -76,4 +77,6 @@ def test_a_released_home_opens_whole(tmp_path, release):
     assert site.load().records["loaded"] == 0
     assert dbt_succeeded(site.dbt("build"))
     assert site.value("from mine") == before["mine"][0][0] + 1
+    (site.runs / "overlapping.log").write_bytes(numbered(3000, 9000))
+    assert site.load().records["loaded"] == 4000
     assert "Forgot 4 records" in site.cli("forget", gone).stdout

@@ -46,4 +46,7 @@ def test_every_span_counts_once(site, tmp_path, monkeypatch, exporter):
         files = list((site.home.inbox / "otlp").glob("collector*"))
         assert len(files) >= 4
         # As the docs say, only the folder guards them.
-        assert {stat.filemode(path.stat().st_mode) for path in (*files, site.home.inbox)} == {"-rw-r--r--", "drwx------"}
+        assert {stat.filemode(path.stat().st_mode) for path in (*files, site.home.inbox)} == {
+            "-rw-r--r--",
+            "drwx------",
+        }

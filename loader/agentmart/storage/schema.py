@@ -133,14 +133,20 @@ def _move_records(con: Connection, home: Home, stream: str) -> None:
 
 
 def _mark_contents(con: Connection, stream: str) -> None:
-    """Leaves the marks of each content's first and last records, which format 1 did without."""
+    """Leaves the marks of each content, which format 1 did without. Spans have ids, and need only the ends."""
     from agentmart.ingest import marks  # It imports NumPy, which opening a warehouse seldom needs.
 
     objects = f"""
-        select content_id, record_id, count(*) over (partition by content_id) as objects,
-            row_number() over (partition by content_id order by record_id) - 1 as place
-        from raw.{stream} where payload like '%{{%}}%' and file not like '%.kafka'
+        from (
+            select content_id, record_id, count(*) over (partition by content_id) as objects,
+                row_number() over in_order - 1 as place,
+                sum({0 if stream == "otlp" else "strlen(payload) + 1"}) over in_order // {marks.STRIDE} as stride
+            from raw.{stream} where payload like '%{{%}}%' and file not like '%.kafka'
+            window in_order as (partition by content_id order by record_id)
+        )
+        window in_order as (partition by content_id order by record_id)
         qualify place <= {marks.BANNER} or place >= objects - 2
+            or lag(stride) over in_order <> lead(stride) over in_order
     """
     con.execute(f"create temp table chosen as {objects}")
     con.execute(

@@ -6,6 +6,8 @@
     }
 ) }}
 
+{% set ended_at = am_from_micros(am_micros_of('event_ts') ~ ' + coalesce(latency_ms, 0) * 1000') %}
+
 with runs as (
     select * from {{ ref('agent_runs') }}
     where {{ am_is_touched(['window_start'], ref('int_windows')) }}
@@ -21,7 +23,7 @@ measured as (
         max(
             case
                 when (metric = 'error_rate' and not is_success) or (metric = 'p95_latency' and latency_ms > threshold)
-                    then least(loaded_at, {{ am_from_micros(am_micros_of('event_ts') ~ ' + coalesce(latency_ms, 0) * 1000') }})
+                    then least(loaded_at, {{ ended_at }})
             end
         ) as last_seen_at
     from {{ am_under_rules('runs', ['error_rate', 'p95_latency']) }}
