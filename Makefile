@@ -12,7 +12,7 @@ demo: .venv/product
 	$(BIN)/agentmart demo
 
 test: .venv/tools
-	$(BIN)/pytest -n 2 --dist loadfile -m 'not slow'
+	$(BIN)/pytest -n 3 --dist loadfile -m 'not slow'
 
 # The cases that take several dbt builds, or one each.
 test-slow: .venv/tools
