@@ -12,9 +12,9 @@ demo: .venv/product
 	$(BIN)/agentmart demo
 
 test: .venv/tools
-	$(BIN)/pytest -n 3 --dist loadfile -m 'not slow'
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not slow'
 
-# The cases that take several dbt builds, or one each.
+# The cases that take dbt builds of their own, or long waits.
 test-slow: .venv/tools
 	$(BIN)/pytest -n 2 --dist worksteal -m slow
 

@@ -192,6 +192,7 @@ def test_chat_services_get_text_and_pagerduty_is_resolved(monkeypatch):
     assert unknown.problem == "URL 3 of AGENTMART_NOTIFY_URLS is not a URL that Apprise can read"
 
 
+@pytest.mark.slow
 def test_an_incident_through_a_restart_and_from_its_message_to_its_cause(site, hook, monkeypatch):
     monkeypatch.setenv(delivery.URLS, f"json://127.0.0.1:{free_port()}/s3cret {os.environ[delivery.URLS]}")
     daemon, start = site.receive(), ago(0)

@@ -219,7 +219,8 @@ MISTAKES = {
 }
 
 
-@pytest.mark.parametrize("first", [0, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.slow
 def test_a_mistake_in_the_vars_is_named_and_the_marts_go_on(site, first):
     for count, (message, values) in enumerate(list(MISTAKES.items())[first::2], 1):
         site.set_vars(**values)

@@ -67,7 +67,7 @@ def add_fault(site, name):
 
 
 @pytest.mark.parametrize(
-    "fault", ["staging", "a mart that is not core", pytest.param("a view", marks=pytest.mark.slow)]
+    "fault", ["staging", *(pytest.param(name, marks=pytest.mark.slow) for name in list(FAULTS)[1:])]
 )
 def test_what_a_model_fails_on_is_set_aside(site, fault):
     add_fault(site, fault)

@@ -1,4 +1,4 @@
-"""Rejected records with their original text, which only the warehouse holds."""
+"""Rejected records with their original text, which only the raw files hold."""
 
 from typing import Any
 
