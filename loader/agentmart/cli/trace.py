@@ -42,10 +42,11 @@ def trace(home: Home, id_: str, content: bool) -> None:
         lines.append(
             figures + indent + one_line(step.name + (f"  FAILED: {step.error_type}" if step.error_type else ""))
         )
-        error = step.error and (
-            step.error if content or len(step.error) < _MOST_ERROR else step.error[:_MOST_ERROR] + "..."
-        )
-        for name, text in [*[("error", error)] * bool(error), *step.content]:
+        details = list(step.content)
+        if step.error:
+            is_whole = content or len(step.error) < _MOST_ERROR
+            details.insert(0, ("error", step.error if is_whole else step.error[:_MOST_ERROR] + "..."))
+        for name, text in details:
             lines.append(" " * len(figures) + indent + one_line(f"  | {name}: {text}"))
     say("\n".join(lines))
 

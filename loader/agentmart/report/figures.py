@@ -113,9 +113,8 @@ def _sessions(con: Connection, period: Period) -> list[Row]:
 
 
 def _health(scope: Scope, period: Period) -> Row:
-    last_run, _ = queries.last_times(scope.con, "runs")
     last_loaded = scalar(scope.con, "select max(loaded_at) from runs")
-    last_event, last_load = (time and period.label(time) for time in (last_run, last_loaded))
+    last_event, last_load = (time and period.label(time) for time in (scope.last_run, last_loaded))
     # A rejected record has no tenant that we could trust, so a report on some runs leaves them all out.
     causes = None if scope.labels else [row[:2] for row in queries.rejection_causes(scope.con)]
     return {"last_event": last_event, "last_load": last_load, "rejections": causes}

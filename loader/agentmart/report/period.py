@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from agentmart import queries, times
+from agentmart import times
 from agentmart.errors import AgentmartError
 from agentmart.report.scope import Scope
 from agentmart.storage.sql import scalar
@@ -96,8 +96,7 @@ def comparable(scope: Scope, period: Period) -> Period | None:
 
 def _extent(scope: Scope, window: timedelta) -> tuple[datetime | None, datetime | None]:
     """From the start of the first run's window to the end of the last's."""
-    last, _ = queries.last_times(scope.con, "runs")
-    return scalar(scope.con, "select min(window_start) from runs"), last and _floor(last, window) + window
+    return scope.first_window, scope.last_run and _floor(scope.last_run, window) + window
 
 
 def _floor(time: datetime, window: timedelta) -> datetime:

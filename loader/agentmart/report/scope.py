@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from agentmart import queries
 from agentmart.errors import AgentmartError
-from agentmart.storage.sql import Connection, identifier, literal, records
+from agentmart.storage.sql import Connection, identifier, literal, records, scalar
 
 
 @dataclass
@@ -36,6 +37,8 @@ class Scope:
         if labels and not con.execute("from runs limit 1").fetchall():
             described = " and ".join(f"the {name} {value!r}" for name, value in self.labels.items())
             raise AgentmartError(f"No run has {described}. Values are case-sensitive.")
+        self.first_window: datetime | None = scalar(con, "select min(window_start) from runs")
+        self.last_run, _ = queries.last_times(con, "runs")
 
     def agents(self, within: str) -> list[Agent]:
         """Those with runs in these windows, the costliest first."""

@@ -32,12 +32,12 @@ def try_lock(home: Home, name: str) -> IO[bytes] | None:
         return file
 
 
-@contextmanager
-def hold(home: Home, name: str) -> Iterator[None]:
+def hold(home: Home, name: str, while_waiting: Callable[[], None] = lambda: None) -> IO[bytes]:
+    """Waits for the lock, which is then held until it is closed."""
     while not (lock := try_lock(home, name)):
+        while_waiting()
         time.sleep(0.02)
-    with lock:
-        yield
+    return lock
 
 
 def is_held(home: Home, name: str) -> bool:
@@ -61,18 +61,15 @@ def turn(home: Home, while_waiting: Callable[[], None] = lambda: None) -> Iterat
     """Waits for the warehouse and holds it. `while_waiting` is called often, and may raise to give up."""
     announce_at: float | None = time.monotonic() + 3
 
-    def wait_for(name: str) -> IO[bytes]:
+    def waiting() -> None:
         nonlocal announce_at
-        while not (lock := try_lock(home, name)):
-            if announce_at and time.monotonic() > announce_at:
-                log.info("waiting for another load or dbt command to finish")
-                announce_at = None
-            while_waiting()
-            time.sleep(0.02)
-        return lock
+        if announce_at and time.monotonic() > announce_at:
+            log.info("waiting for another load or dbt command to finish")
+            announce_at = None
+        while_waiting()
 
-    with wait_for("gate"):
-        writer = wait_for("writer")
+    with hold(home, "gate", waiting):
+        writer = hold(home, "writer", waiting)
     with writer:
         yield
 

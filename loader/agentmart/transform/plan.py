@@ -79,8 +79,7 @@ def make(con: Connection, fingerprint: str, nodes: dict[str, dict[str, Any]]) ->
     """The plan for dbt's model `nodes`, all of ours having just been built."""
     statements = dict(con.execute("select name, statements from state.models").fetchall())
     lineage = _lineage(nodes)
-    order = list(lineage)
-    core = set().union(*(lineage[id_] for id_ in order if nodes[id_]["meta"].get("core")))
+    core = set().union(*(lineage[id_] for id_ in lineage if nodes[id_]["meta"].get("core")))
     search_keys = {id_: node["meta"]["search_key"] for id_, node in nodes.items() if "search_key" in node["meta"]}
     steps = [
         Step(
@@ -98,7 +97,7 @@ def make(con: Connection, fingerprint: str, nodes: dict[str, dict[str, Any]]) ->
             nodes[id_]["meta"].get("lookup_keys", []),
             {nodes[up]["name"]: key for up, key in search_keys.items() if up in lineage[id_] - {id_}},
         )
-        for id_ in order
+        for id_ in lineage
         if nodes[id_]["materialized"] == OURS
     ]
     # Staging goes first, so that all the new keys are known before any is searched for.
