@@ -104,6 +104,15 @@ def test_a_record_glued_to_a_crashed_writers_fragment_is_kept(site, cut):
     assert site.numbers() == [0, 1, 2]
 
 
+@pytest.mark.parametrize("suffix", [".received", ".kafka"])
+def test_glued_records_are_kept_from_a_request_or_a_message_too(site, suffix):
+    lines = numbered(0, 1) + numbered(9, 10)[:9] + numbered(1, 3).replace(b"\n", b"", 1)
+    (site.runs / "received").mkdir(exist_ok=True)
+    (site.runs / f"received/1.a{suffix}").write_bytes(lines)
+    assert site.load().records["rejected"] == 1
+    assert site.numbers() == [0, 1, 2]
+
+
 def test_bytes_that_can_never_become_a_record_are_not_pending(site):
     (site.runs / "a.jsonl").write_bytes(numbered(0, 1) + b"Killed")
     (site.runs / "b.gz").write_bytes(gzip.compress(numbered(1, 3)[:-9]))

@@ -30,6 +30,11 @@ def identity(name: str) -> str:
     return name.partition(".")[2]
 
 
+def has_our_lines(path: str) -> bool:
+    """The receiver writes each export anew as a line, whereas run records keep their sender's bytes."""
+    return path.endswith(SUFFIX) and os.path.dirname(path).endswith("/otlp/received")
+
+
 def files(home: Home) -> Iterator[tuple[str, str, os.stat_result]]:
     """The stream, path and state of each, and of each draft."""
     for stream in STREAMS:

@@ -70,6 +70,7 @@ class Source:
                 with self._file as file:
                     self._file = io.BytesIO(file.read(SMALL + 1))
             self.identity = _identity(os.path.basename(path))
+            self._split_lines = partial(framing.split_lines, may_be_glued=not received.has_our_lines(path))
             if not self.identity:
                 magic = self.read(0, 4)
                 for codec, (suffix, mark) in _CODECS.items():
@@ -139,9 +140,7 @@ class Source:
         """A small file is split once, to recognise it and to load it."""
         key = (data, is_document, at_end)
         if not self._last_split or self._last_split[0] != key:
-            split = (
-                framing.split_document if is_document else partial(framing.split_lines, may_be_glued=not self.identity)
-            )
+            split = framing.split_document if is_document else self._split_lines
             self._last_split = key, split(data, at_end, self.may_grow)
         return self._last_split[1]
 
