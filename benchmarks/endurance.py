@@ -1,6 +1,5 @@
 """A daemon left running: memory and file sizes over 5,000 cycles, and the cost of 100,000 old files. Linux only."""
 
-import os
 import statistics
 import subprocess
 import sys
@@ -11,14 +10,9 @@ from tempfile import TemporaryDirectory
 import feed
 from agentmart.home import Home
 from agentmart.publish import marts
-from harness import BIN, agentmart, memory_mb, new_home, size_of
+from harness import BIN, agentmart, cpu_seconds, memory_mb, new_home, size_of
 
 CYCLES = int(sys.argv[1]) if len(sys.argv) > 1 else 5000
-
-
-def cpu_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def run_cycles(home: Path, first: int, count: int) -> float:
@@ -37,7 +31,9 @@ def run_cycles(home: Path, first: int, count: int) -> float:
 
 
 def observe(home: Path, cycles: int, step: int) -> None:
-    with subprocess.Popen([BIN / "agentmart", "watch", "--home", home], stderr=subprocess.DEVNULL) as daemon:
+    with subprocess.Popen(
+        [BIN / "agentmart", "watch", "--home", home, "--max-delay", "0"], stderr=subprocess.DEVNULL
+    ) as daemon:
         try:
             for done in range(step, cycles + 1, step):
                 wait = run_cycles(home, 10**7 + done, step)

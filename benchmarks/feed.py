@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import json
 import random
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -101,13 +102,14 @@ def write(folder: Path, shape: Shape) -> int:
     return size
 
 
-def write_spans(folder: Path, spans: int, per_line: int, first_trace: int = 0) -> int:
-    """Traces of ten spans, children first. Each model call carries about 4 kB of prompt. Returns the bytes."""
+def span_maker(first_trace: int) -> Callable[[int], dict[str, object]]:
+    """Spans by number, in traces of ten, children first. Each model call carries about 4 kB of prompt."""
     rng = random.Random(first_trace)
     words = [rng.randbytes(rng.randint(1, 4)).hex() for _ in range(5000)]
     text = " ".join(rng.choices(words, k=1_000_000))
 
-    def span(trace: int, number: int) -> dict[str, object]:
+    def span(place: int) -> dict[str, object]:
+        trace, number = first_trace + place // 10, 10 - place % 10
         at, cut = (START + trace // 5) * 10**9 + number * 10**8, rng.randrange(len(text) - 3000)
         if number in (1, 6):
             attributes = {
@@ -120,6 +122,7 @@ def write_spans(folder: Path, spans: int, per_line: int, first_trace: int = 0) -
             attributes = {
                 "gen_ai.operation.name": "chat",
                 "gen_ai.request.model": rng.choice(list(PRICES)),
+                "gen_ai.response.id": "chatcmpl-" + hashlib.md5(f"{trace}/{number}".encode()).hexdigest(),
                 "gen_ai.usage.input_tokens": rng.randrange(9000),
                 "gen_ai.usage.output_tokens": rng.randrange(900),
                 "gen_ai.system_instructions": text[:2000],
@@ -140,10 +143,19 @@ def write_spans(folder: Path, spans: int, per_line: int, first_trace: int = 0) -
             ],
         }
 
+    return span
+
+
+def export(spans: Iterable[dict[str, object]]) -> str:
     resource = {"attributes": [{"key": "service.name", "value": {"stringValue": "helpdesk"}}]}
+    return json.dumps({"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": list(spans)}]}]})
+
+
+def write_spans(folder: Path, spans: int, per_line: int, first_trace: int = 0) -> int:
+    """Returns the bytes."""
+    span = span_maker(first_trace)
     (folder / "otlp").mkdir(parents=True, exist_ok=True)
     with (folder / f"otlp/from{first_trace}.jsonl").open("w") as file:
         for low in range(0, spans, per_line):
-            some = [span(first_trace + n // 10, 10 - n % 10) for n in range(low, min(low + per_line, spans))]
-            file.write(json.dumps({"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": some}]}]}) + "\n")
+            print(export(map(span, range(low, min(low + per_line, spans)))), file=file)
         return file.tell()

@@ -17,7 +17,7 @@ from pathlib import Path
 import feed
 from agentmart.home import Home
 from agentmart.publish import marts
-from harness import BIN, peer
+from harness import BIN, peer, written_bytes
 
 TICK = 0.1  # The feed writes one file a stream this often, since Spark cannot follow a growing one.
 WARM_UP_SECONDS = 30
@@ -148,7 +148,7 @@ def of_agentmart(home: Path, rate: int, seconds: int, late_percent: int = 0) -> 
                 seen.append((time.time(), visible))
                 if is_new and time.time() > seen[0][0] + WARM_UP_SECONDS:
                     with suppress(OSError):  # Only Linux counts them.
-                        bytes_written.append(int(Path(f"/proc/{daemon.pid}/io").read_text().split()[3]))
+                        bytes_written.append(written_bytes(daemon.pid))
                 time.sleep(0.02)
 
         with _running(daemon, read):

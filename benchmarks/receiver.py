@@ -14,6 +14,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from google.protobuf.json_format import Parse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
@@ -28,15 +29,30 @@ _MARK = b"\xfe\xed\xfa\xce"  # Starts every id, and gives way to the request's n
 
 
 def _bodies() -> Callable[[int], bytes]:
+    """Twenty generated requests are reused, with new ids, and times that end now."""
+
     def marked(match: re.Match[str]) -> str:
         return match[1] + base64.b64encode(_MARK + bytes.fromhex(match[2])[4:]).decode()
 
+    def template(line: str) -> tuple[bytes, np.ndarray]:
+        text = re.sub(r"chatcmpl-\w{8}", "chatcmpl-<number>", re.sub(r'(Id": ")(\w+)', marked, line))
+        body = Parse(text, ExportTraceServiceRequest()).SerializeToString()
+        starts = [match.start() for match in re.finditer(rb"(?s)\x39.{7}\x18\x41.{7}\x18", body)]
+        assert len(starts) == SPANS
+        return body, np.add.outer(starts, [*range(1, 9), *range(10, 18)])  # The bytes of each span's two times.
+
     with TemporaryDirectory() as scratch:
         feed.write_spans(Path(scratch), 20 * SPANS, SPANS)
-        lines = next(Path(scratch).glob("otlp/*")).read_text().splitlines()
-    texts = (re.sub(r'(Id": ")(\w+)', marked, line) for line in lines)
-    bodies = [Parse(text, ExportTraceServiceRequest()).SerializeToString() for text in texts]
-    return lambda number: bodies[number % 20].replace(_MARK, (number + 1).to_bytes(4))
+        templates = list(map(template, next(Path(scratch).glob("otlp/*")).read_text().splitlines()))
+
+    def body(number: int) -> bytes:
+        data, places = templates[number % 20]
+        data = np.frombuffer(data, np.uint8).copy()
+        times = data[places].view("<i8")
+        data[places] = (times + (time.time_ns() - times.max())).view(np.uint8)
+        return data.tobytes().replace(_MARK, (number + 1).to_bytes(4)).replace(b"<number>", b"%08x" % number)
+
+    return body
 
 
 def _free_port() -> int:

@@ -123,6 +123,14 @@ def load(
     metavar="SECONDS",
     help="Load on this schedule only.",
 )
+@click.option(
+    "--max-delay",
+    type=click.FloatRange(0),
+    default=5,
+    metavar="SECONDS",
+    show_default=True,
+    help="How long a few records may wait for more. After a quiet spell they load at once.",
+)
 @click.option("--otlp-port", type=click.IntRange(1, 65535), metavar="PORT", help="Receive traces and runs over HTTP.")
 @click.option(
     "--otlp-host",
@@ -157,7 +165,8 @@ def watch(home: Home, log_format: str, metrics_port: int | None, metrics_host: s
 
     logs.configure(log_format)
     after_load = AfterLoad(options["after_load"], options["quiet_for"])
-    daemon = Daemon(home, Options(options["poll"], options["interval"], after_load, options["prune_content_after"]))
+    age, delay = options["prune_content_after"], options["max_delay"]
+    daemon = Daemon(home, Options(options["poll"], options["interval"], after_load, age, delay))
 
     on_first_signal(daemon.stop)
     with daemon.claim(), ExitStack() as stack:

@@ -36,9 +36,11 @@ class LaggingMarts:
         self._last_cycle = time.monotonic()
         self._behind_since = self._behind_since or self._last_cycle
 
-    def catch_up(self, at_once: bool) -> bool:
+    def catch_up(self, at_once: bool, is_lull: bool) -> bool:
         """Starts an update that is due, or publishes one that has ended. Returns whether it published."""
-        if not (self._updating_since or (self._behind_since and (at_once or self._is_due(self._behind_since)))):
+        if not (
+            self._updating_since or (self._behind_since and (at_once or self._is_due(self._behind_since, is_lull)))
+        ):
             return False
         cycles, plan, started = self._cycles, self._pipeline.plan, self._updating_since or time.monotonic()
         # The user's models go through dbt, which needs the warehouse to itself.
@@ -58,9 +60,9 @@ class LaggingMarts:
         self._log_summary()
         return True
 
-    def _is_due(self, behind_since: float) -> bool:
+    def _is_due(self, behind_since: float, is_lull: bool) -> bool:
         now = time.monotonic()
-        return now > max(self._last_cycle + 1, self._next_lull) or now > behind_since + LAG_SECONDS
+        return (is_lull and now > max(self._last_cycle + 1, self._next_lull)) or now > behind_since + LAG_SECONDS
 
     def _log_summary(self) -> None:
         if not self._pipeline.plan:

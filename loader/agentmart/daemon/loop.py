@@ -12,6 +12,7 @@ from agentmart.daemon.expiry import Expiry
 from agentmart.daemon.lagging import LaggingMarts
 from agentmart.errors import AgentmartError, explain
 from agentmart.home import Home
+from agentmart.ingest.intake import Intake
 from agentmart.ingest.tidy import KEEP, AfterLoad, remove_received
 from agentmart.monitoring.health import Health
 from agentmart.pipeline import Pipeline, open_pipeline
@@ -23,6 +24,8 @@ log = logging.getLogger("agentmart")
 IDLE_WAKE_SECONDS = 0.2  # How soon an idle daemon notices a signal, or a process at the gate.
 CHECK_SECONDS = 2  # How often it looks for an edited project, and reports its health.
 MAX_BACKOFF_SECONDS = 30
+# A cycle costs much the same up to either of these, so less data waits for more.
+ENOUGH_RECORDS, ENOUGH_BYTES = 50, 1 << 20
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Options:
     interval: float | None = None
     after_load: AfterLoad = KEEP
     content_age: str | None = None  # Such as 30d.
+    max_delay: float = 5
 
 
 class _Stopped(Exception):
@@ -45,7 +49,8 @@ class Daemon:
         self._expiry = Expiry(options.content_age)
         self._has_events = False
         self.health = Health(failed_tests=Health.read(home).failed_tests)
-        self._next_scan = 0.0
+        self._next_scan = self._next_load = 0.0
+        self._has_scanned = False  # Since the inbox was last tidied.
         self._backoff = 0.0
         self._stopping = False
         self._looked_at = 0.0
@@ -103,14 +108,16 @@ class Daemon:
         while True:
             self._look(pipeline)
             started = time.monotonic()
-            is_checking = started >= next_check
+            is_checking, is_last = started >= next_check, self._stopping or locks.is_wanted(self._home)
             if intake.has_work:
                 self.health.behind_since = self.health.behind_since or time.time()
             if is_repriced := is_checking and pipeline.has_price_edits():
                 for line in pipeline.reprice():
                     log.info("%s", line)
-            records = intake.load() if intake.has_work else 0
+            is_waiting = not (is_first or is_last) and self._may_wait(intake)
+            records = intake.load() if intake.has_work and not is_waiting else 0
             if records:
+                self._next_load = started + self._options.max_delay
                 remove_received(self._home, intake.ledger)
             if records or is_first or is_repriced or (is_checking and pipeline.needs_build()):
                 if is_first:  # What failed before must succeed before we report a recovery.
@@ -124,22 +131,36 @@ class Daemon:
                 self.health.behind_since = None
                 lagging.loaded_until = self._looked_at
 
-            is_last = self._stopping
             is_drained = bool(self._options.interval or is_first) and not intake.has_work
-            is_checking |= lagging.catch_up(at_once=is_last or is_drained)
+            is_checking |= lagging.catch_up(at_once=(is_last and self._stopping) or is_drained, is_lull=not is_waiting)
             self.complete_until = max(self.complete_until, lagging.complete_until)
             if not cycles.publishing.is_busy() and is_checking:
                 pipeline.publisher.generations.trim()
-            if is_checking and not intake.has_work:
-                self._expiry.run_if_due(cycles)
+            if not intake.has_work:
+                self._tidy(cycles)
             if is_checking:
                 self._report(pipeline.health())
                 next_check = time.monotonic() + CHECK_SECONDS
-            if is_last or locks.is_wanted(self._home):
+            if is_last:
                 return
             is_first = False
-            if not intake.has_work:
-                self._changes.arrived.wait(min(IDLE_WAKE_SECONDS, max(0, self._next_scan - time.monotonic())))
+            if is_waiting or not intake.has_work:
+                until = min(self._next_scan, self._next_load) if is_waiting else self._next_scan
+                self._changes.arrived.wait(min(IDLE_WAKE_SECONDS, max(0, until - time.monotonic())))
+
+    def _may_wait(self, intake: Intake) -> bool:
+        """Whether there are records to load, but few, and the last cycle was recent."""
+        if self._options.interval or time.monotonic() >= self._next_load:
+            return False
+        records, size = intake.gather()
+        return 0 < records < ENOUGH_RECORDS and size < ENOUGH_BYTES
+
+    def _tidy(self, cycles: Cycles) -> None:
+        """Needs all that was read to be loaded."""
+        if self._has_scanned:
+            self._options.after_load.apply(self._home, cycles.pipeline.intake.ledger)
+            self._has_scanned = False
+        self._expiry.run_if_due(cycles)
 
     def _look(self, pipeline: Pipeline) -> None:
         now, paths = time.time(), self._changes.take()
@@ -150,8 +171,8 @@ class Daemon:
             for path in paths:
                 pipeline.intake.notice(path)
             return
-        self._options.after_load.apply(self._home, pipeline.intake.ledger)
         pipeline.intake.scan()
+        self._has_scanned = True
         # Scans of a large inbox are spaced out so that they stay a small share of the time.
         spent = time.monotonic() - started
         pause = max(10, 300 * spent) if self._has_events else max(1, 10 * spent)

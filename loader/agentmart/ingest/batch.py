@@ -31,7 +31,7 @@ class Piece:
 
 class Batch:
     def __init__(self) -> None:
-        self.records = self.rows = 0
+        self.records = self.rows = self.nbytes = 0
         self.pieces: dict[str, list[Piece]] = defaultdict(list)
 
     def add(self, stream: str, name: str, content_id: int, chunk: Chunk) -> None:
@@ -40,6 +40,7 @@ class Batch:
             self.pieces[stream].append(Piece(name, content_id, chunk, self.records))
             self.rows += count + int(((block.ends - block.starts) // ROW_BYTES).sum())
             self.records += count
+            self.nbytes += len(block.data)
 
 
 def append(con: Connection, batch: Batch) -> None:

@@ -63,7 +63,7 @@ class Intake:
 
     def scan(self) -> None:
         """Queues whatever in the inbox has changed, and drops the names that are gone."""
-        if not self.has_work:
+        if not (self._queue or self._reading):
             self.ledger.drop_loose(_MOVE_SECONDS)
         self._next_check = {key: at for key, at in self._next_check.items() if at > time.monotonic()}
         present = self.offer(inbox.scan(self._home))
@@ -102,6 +102,11 @@ class Intake:
         self._queue.extendleft(reversed(known_files))
         return offered
 
+    def gather(self) -> tuple[int, int]:
+        """Reads up to a batch of what is queued, for `load` to commit. Returns the records that wait, and their bytes."""
+        self._fill(BATCH_ROWS)
+        return self._appended + self._batch.records, self._batch.nbytes
+
     def load(
         self,
         records: int = 1,
@@ -113,7 +118,6 @@ class Intake:
 
         `is_final` says that no more files will be offered.
         """
-        self._appended = 0
         try:
             while True:
                 self._fill(batch_rows)
@@ -130,7 +134,8 @@ class Intake:
             raw.merge_small(self._connection())
         if not self._queue:
             self._inodes.clear()
-        return self._appended
+        appended, self._appended = self._appended, 0
+        return appended
 
     def _is_check_due(self, key: Key, file: File) -> bool:
         return file.is_unsure and key not in self._next_check
