@@ -20,7 +20,7 @@ from agentmart.storage import locks, warehouse
 from agentmart.transform import scaffold
 
 # A backfill updates the core marts after about this many records, which bounds the memory of each update.
-RECORDS_PER_UPDATE = 4_000_000
+ROWS_PER_UPDATE = 4_000_000
 
 Progress = Callable[[str, int, int], None]
 
@@ -59,7 +59,7 @@ def load(
 
         while intake.has_work:
             show()
-            loaded += intake.load(RECORDS_PER_UPDATE, on_batch=show, is_final=True)
+            loaded += intake.load(ROWS_PER_UPDATE, on_batch=show, is_final=True)
             if intake.has_work:
                 show("Updating marts")
                 pipeline.transform(core_only=True)

@@ -70,8 +70,10 @@
 {% macro duckdb__am_or_empty(list) %}coalesce({{ list }}, []){% endmacro %}
 
 
-{% macro am_or_one_null(list) %}{{ return(adapter.dispatch('am_or_one_null')(list)) }}{% endmacro %}
-{% macro duckdb__am_or_one_null(list) %}case when len({{ list }}) > 0 then {{ list }} else [null] end{% endmacro %}
+{# For `concat` and `flatten`, where null is to count as empty. DuckDB's see to that, and `coalesce` would copy the list. #}
+{% macro am_as_part(list) %}{{ return(adapter.dispatch('am_as_part')(list)) }}{% endmacro %}
+{% macro default__am_as_part(list) %}{{ am_or_empty(list) }}{% endmacro %}
+{% macro duckdb__am_as_part(list) %}{{ list }}{% endmacro %}
 
 
 {# Select-list items that give one row for each element, with its position from 1. #}
@@ -80,6 +82,15 @@
 {%- endmacro %}
 {% macro duckdb__am_unnest_numbered(list, element, position) -%}
     unnest({{ list }}) as {{ element }}, generate_subscripts({{ list }}, 1) as {{ position }}
+{%- endmacro %}
+
+
+{# Likewise, but a list with no elements gives one null. #}
+{% macro am_unnest_or_null(list, element, position) -%}
+    {{ return(adapter.dispatch('am_unnest_or_null')(list, element, position)) }}
+{%- endmacro %}
+{% macro duckdb__am_unnest_or_null(list, element, position) -%}
+    unnest({{ list }}) as {{ element }}, unnest(generate_series(1, greatest(len({{ list }}), 1))) as {{ position }}
 {%- endmacro %}
 
 

@@ -65,7 +65,9 @@
 
 {% macro spark__am_or_empty(list) %}coalesce({{ list }}, array()){% endmacro %}
 
-{% macro spark__am_or_one_null(list) %}case when array_size({{ list }}) > 0 then {{ list }} else array(null) end{% endmacro %}
+{% macro spark__am_unnest_or_null(list, element, position) -%}
+    {{ am_unnest_numbered('case when array_size(' ~ list ~ ') > 0 then ' ~ list ~ ' else array(null) end', element, position) }}
+{%- endmacro %}
 
 {% macro spark__am_unnest_numbered(list, element, position) -%}
     inline(transform({{ list }}, (e, i) -> named_struct('e', e, 'i', i + 1L))) as ({{ element }}, {{ position }})

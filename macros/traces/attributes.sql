@@ -95,7 +95,7 @@
 
 {# OTLP attributes as a list of {key, text}. #}
 {% macro am_attribute_texts(attributes) -%}
-    {{ am_each(am_or_empty(attributes), 'a', am_struct_of({
+    {{ am_each(am_as_part(attributes), 'a', am_struct_of({
         'key': 'a.key', 'text': 'coalesce(a.value.stringValue, a.value.intValue, a.value.doubleValue, a.value.boolValue)'
     })) }}
 {%- endmacro %}

@@ -36,26 +36,30 @@
     The pool includes the calls themselves. Pairing by time looks up to four calls' lengths away.
 #}
 {% macro am_twin_suspects(calls, pool) -%}
-    with nearby as (
-        select
-            trace_key, node, scope, id_key, look_key, call_id is not null and id_key is null as has_weak_id,
-            {{ am_micros_of('started_at') }} as start_micros, {{ am_micros_of('ended_at') }} as end_micros
-        from {{ pool }}
-        where {{ am_is_about_then(calls) }}
-    ),
-
-    repeated as (
-        select id_key from nearby
+    {#- Not a step of its own, which would be read whole. Each use reads few columns, and most read no rows. -#}
+    {%- set nearby -%}
+        (select * from {{ pool }} where {{ am_is_about_then(calls) }})
+    {%- endset -%}
+    with repeated as (
+        select id_key from {{ nearby }}
         where id_key in (select id_key from {{ calls }})
         group by id_key
         having count(*) > 1
     ),
 
+    -- Twins that share no id overlap in time.
     contested as (
-        select look_key, 4 * max(end_micros - start_micros) as reach
-        from nearby
+        select look_key from {{ nearby }}
+        where ended_at >= (select min(started_at) from {{ calls }})
         group by look_key
-        having min(scope) <> max(scope) or bool_or(has_weak_id)
+        having min(scope) <> max(scope) or bool_or(call_id is not null and id_key is null)
+    ),
+
+    reaches as (
+        select look_key, 4 * max({{ am_micros_of('ended_at') }} - {{ am_micros_of('started_at') }}) as reach
+        from {{ nearby }}
+        where look_key in (select look_key from contested)
+        group by look_key
     ),
 
     stretches as (
@@ -64,16 +68,16 @@
             min({{ am_micros_of('started_at') }} - reach) as from_micros,
             max({{ am_micros_of('started_at') }} + reach) as until_micros
         from {{ calls }}
-        inner join contested using (look_key)
+        inner join reaches using (look_key)
         group by look_key
     )
 
-    select trace_key, node from nearby
+    select trace_key, node from {{ nearby }}
     where id_key in (select id_key from repeated)
     union all
-    select trace_key, node from nearby
+    select trace_key, node from {{ nearby }}
     inner join stretches using (look_key)
-    where start_micros between from_micros and until_micros
+    where {{ am_micros_of('started_at') }} between from_micros and until_micros
 {%- endmacro %}
 
 

@@ -28,6 +28,10 @@ models:
     description: One row for each run that a batch added or may have taken back, with the keys of the marts that it affects.
   - name: int_run_models
     description: One row for each run and each model that it used.
+  - name: int_window_usage
+    description: >
+      One row for each window, day, tenant, agent, model, reason for having no price, and dimension. The daily sums
+      are made from these, so that a new run has only its own window read again.
   - name: int_unpriced_days
     description: One row for each day and model with unpriced runs.
     data_tests:

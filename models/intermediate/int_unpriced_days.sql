@@ -6,10 +6,11 @@
 select
     event_date,
     model,
-    min(event_ts) as first_seen,
-    max(event_ts) as last_seen,
+    min(first_seen) as first_seen,
+    max(last_seen) as last_seen,
     {{ am_first_unpriced_reason() }} as unpriced_reason,
-    {{ am_usage_metrics() }}
-from {{ ref('int_run_models') }}
-where is_unpriced and {{ am_is_touched(['event_date'], ref('int_run_changes')) }}
+    {{ am_token_total('unpriced_traces') }} as unpriced_traces,
+    {{ am_token_total('total_tokens') }} as total_tokens
+from {{ ref('int_window_usage') }}
+where unpriced_reason is not null and {{ am_is_touched(['event_date'], ref('int_run_changes')) }}
 group by event_date, model

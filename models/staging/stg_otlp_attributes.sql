@@ -33,7 +33,7 @@ resources as (
         case
             {{ am_reject_malformed('otlp', 'not ' ~ am_has_spans('resource_list'), 'resourceSpans has no spans') }}
         end as record_problem,
-        {{ am_unnest_numbered(am_or_one_null('resource_list'), 'resource', 'resource_index') }}
+        {{ am_unnest_or_null('resource_list', 'resource', 'resource_index') }}
     from exports
 ),
 
@@ -51,7 +51,7 @@ scopes as (
         record_problem,
         resource_index,
         {{ am_best_findings('found', am_each('found', 'f', 'f.field'), of_resource, am_cut_name) }} as origin,
-        {{ am_unnest_numbered(am_or_one_null(am_scopes_of('resource')), 'scoped', 'scope_index') }}
+        {{ am_unnest_or_null(am_scopes_of('resource'), 'scoped', 'scope_index') }}
     from described
 ),
 
@@ -62,7 +62,7 @@ spans as (
         (cast(resource_index as bigint) * 100000 + scope_index) * 10000000 as scope_place,
         origin as resource,
         {{ am_cut_name(am_scope_name('scoped')) }} as scope,
-        {{ am_unnest_numbered(am_or_one_null('scoped.spans'), 'span', 'span_index') }}
+        {{ am_unnest_or_null('scoped.spans', 'span', 'span_index') }}
     from scopes
     where {{ am_list_size('scoped.spans') }} > 0 or (record_problem is not null and resource_index + scope_index = 2)
 ),
@@ -75,7 +75,7 @@ listed as (
         concat(
             {{ am_list_of([am_struct_of({'key': "'(name)'", 'text': 'span.name'})]) }},
             {{ am_attribute_texts('span.attributes') }},
-            flatten({{ am_each(am_or_empty('span.events'), 'event', am_attribute_texts('event.attributes')) }})
+            flatten({{ am_each(am_as_part('span.events'), 'event', am_attribute_texts('event.attributes')) }})
         ) as attributes
     from spans
 ),

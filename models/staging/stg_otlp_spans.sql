@@ -1,4 +1,10 @@
-{{ config(materialized='incremental_batches', meta={'strategy': 'append', 'lookup_keys': ['trace_key']}) }}
+{{ config(
+    materialized='incremental_batches',
+    meta={
+        'strategy': 'append', 'lookup_keys': ['trace_key'],
+        'uncompressed': ['trace_key', 'trace_id', 'span_id', 'parent_span_id', 'node', 'call_id', 'id_key', 'look_key']
+    }
+) }}
 
 {% set parts = ['audio_input_tokens', 'cache_write_5m_tokens'] %}
 {% set counts = am_token_columns() + ['total_tokens'] + parts %}

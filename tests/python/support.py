@@ -225,7 +225,8 @@ class Site:
     def watch(self, *options, wait=True):
         with self.log.open("a") as log:
             started = log.tell()
-            daemon = subprocess.Popen([BIN / "agentmart", "watch", "--home", self.root, *options], stderr=log)
+            command = [BIN / "agentmart", "watch", "--home", self.root, "--max-delay", "0.3", *options]
+            daemon = subprocess.Popen(command, stderr=log)
         self._daemons.append(daemon)
         if wait:
             wait_for(lambda: b"watching" in self.log.read_bytes()[started:])

@@ -1,5 +1,6 @@
 """`watch` as a real process, beside dbt, cron, signals and a full disk."""
 
+import itertools
 import json
 import os
 import random
@@ -10,7 +11,7 @@ import urllib.request
 
 import pytest
 
-from support import PRICE_HEADER, SOAK, dbt_succeeded, free_port, numbered, run, steady_feed, wait_for
+from support import PRICE_HEADER, SOAK, dbt_succeeded, free_port, jsonl, numbered, run, steady_feed, wait_for
 
 
 @pytest.mark.parametrize("options", [(), ("--poll",), ("--interval", "0.5")], ids=str)
@@ -29,6 +30,40 @@ def test_files_reach_the_marts_with_no_further_command(site, tmp_path, options):
     daemon.send_signal(signal.SIGTERM)
     assert daemon.wait(30) == 0
     assert site.value("select count(*) from rejected_records") == 1
+
+
+def test_a_few_records_wait_for_more_and_none_is_left_behind(site):
+    def append(data):
+        with (site.runs / "a.log").open("ab") as file:
+            file.write(data)
+
+    def has(count):
+        return wait_for(lambda: site.numbers() == list(range(count)), seconds=20)
+
+    daemon = site.watch("--max-delay", "600")
+    append(numbered(0, 1))
+    has(1)  # After a quiet spell.
+    for start, enough in ((1, numbered(2, 51)), (51, jsonl(run(input_tokens=52, prompt="x" * 2**20)))):
+        append(numbered(start, start + 1))
+        time.sleep(1)
+        assert len(site.numbers()) == start
+        append(enough)
+        has(start + 1 + enough.count(b"\n"))
+    append(numbered(53, 54))
+    time.sleep(0.5)
+    daemon.terminate()
+    assert daemon.wait(30) == 0
+    assert site.value("select sum(total_traces) from daily_costs") == 54
+
+
+def test_a_steady_trickle_does_not_keep_loaded_files_from_being_deleted(site):
+    old = site.drop(run())
+    site.watch("--poll", "--max-delay", "2", "--after-load", "delete", "--quiet-for", "1")
+    with (site.runs / "a.log").open("ab", buffering=0) as file:
+        for number in itertools.takewhile(lambda _: old.exists(), range(100)):
+            file.write(numbered(number, number + 1))
+            time.sleep(0.2)
+    assert not old.exists()
 
 
 def test_status_metrics_logs_cron_and_a_second_daemon(site, tmp_path):

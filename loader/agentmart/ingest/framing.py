@@ -88,10 +88,9 @@ def _unglued(block: Block) -> Block:
     if not len(block.starts):
         return block
     raw = np.frombuffer(block.data, np.uint8)
-    opens, closes = raw == ord("{"), raw == ord("}")
-    is_suspect = np.add.reduceat(opens.view(np.int8) - closes.view(np.int8), block.starts, dtype=np.int8) != 0
-    if (touching := closes[:-1] & opens[1:]).any():
-        is_suspect[np.searchsorted(block.starts, np.flatnonzero(touching), "right") - 1] = True
+    opens, closes = np.flatnonzero(raw == ord("{")), np.flatnonzero(raw == ord("}"))
+    is_suspect = np.diff(opens.searchsorted(block.ends) - closes.searchsorted(block.ends), prepend=0) != 0
+    is_suspect[block.ends.searchsorted(closes[raw.take(closes + 1, mode="clip") == ord("{")])] = True
     glued = {
         index: np.array(parts) + block.starts[index]
         for index in np.flatnonzero(is_suspect).tolist()

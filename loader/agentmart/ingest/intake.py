@@ -47,7 +47,7 @@ class Intake:
         self._reading: Iterator[None] | None = None
         self._reading_size = 0
         self._batch = Batch()
-        self._appended = 0
+        self._appended = self._appended_rows = 0  # Since `load` last returned.
         self.last_rows = 0  # The size of the last batch of records, as `Batch` counts it.
         self._committer = ThreadPoolExecutor(1)
         self._commit: Future[None] | None = None
@@ -109,12 +109,12 @@ class Intake:
 
     def load(
         self,
-        records: int = 1,
+        rows: int = 1,
         batch_rows: int = BATCH_ROWS,
         on_batch: Callable[[], None] = lambda: None,
         is_final: bool = False,
     ) -> int:
-        """Commits one batch, and then more until they hold `records` or none is left. Returns how many they hold.
+        """Commits one batch, and then more until they hold `rows` or none is left. Returns their number of records.
 
         `is_final` says that no more files will be offered.
         """
@@ -125,7 +125,7 @@ class Intake:
                     self.ledger.drop_loose(0)
                 self._start_commit()
                 on_batch()
-                if self._appended >= records or not self.has_work:
+                if self._appended_rows >= rows or not self.has_work:
                     break
         finally:
             self._finish_commit()
@@ -134,7 +134,7 @@ class Intake:
             raw.merge_small(self._connection())
         if not self._queue:
             self._inodes.clear()
-        appended, self._appended = self._appended, 0
+        appended, self._appended, self._appended_rows = self._appended, 0, 0
         return appended
 
     def _is_check_due(self, key: Key, file: File) -> bool:
@@ -175,6 +175,7 @@ class Intake:
             return
         batch, self._batch = self._batch, Batch()
         self._appended, self.last_rows = self._appended + batch.records, batch.rows or self.last_rows
+        self._appended_rows += batch.rows
         self._finish_commit()
         changes = self.ledger.take_changes()
 

@@ -2,27 +2,35 @@
     materialized='incremental_batches',
     meta={
         'strategy': 'replace', 'changes': 'int_affected_traces', 'key': ['trace_key'],
-        'triggers': ['int_affected_traces'], 'needs_stream': 'otlp'
+        'triggers': ['int_affected_traces'], 'needs_stream': 'otlp',
+        'uncompressed': ['trace_key', 'trace_id', 'span_id', 'node', 'parent', 'run_id', 'call_id', 'id_key', 'look_key']
     }
 ) }}
 
 {% set passed_down = ['model', 'session_id', 'status', 'agent'] + am_span_labels() %}
 {% set nearest = ['agent_node', 'root_node', 'fence', 'usage_above', 'total_above', 'tool_above'] + passed_down %}
 
-with arrivals as (
+{# Read afresh for each use: a step that is used twice is stored, and the steps between need few columns. #}
+{% set arrivals %}
+    (
+        select *, {{ am_has_tokens() }} or coalesce(reported_cost_usd > 0, false) as has_usage
+        from {{ am_searchable(ref('stg_otlp_spans')) }}
+        where {{ am_is_touched(['trace_key'], ref('int_affected_traces')) }}
+    )
+{% endset %}
+
+with resent as (
     select
-        *,
+        record_id,
+        span_place,
         row_number() over (partition by node order by reject_reason is not null, record_id, span_place) as arrival
-    from {{ am_searchable(ref('stg_otlp_spans')) }}
-    where {{ am_is_touched(['trace_key'], ref('int_affected_traces')) }}
+    from {{ arrivals }}
+    where node in (select node from {{ arrivals }} group by node having count(*) > 1)
 ),
 
 spans as (
-    select
-        *,
-        {{ am_has_tokens() }} or coalesce(reported_cost_usd > 0, false) as has_usage
-    from arrivals
-    where arrival = 1
+    select * from {{ arrivals }}
+    anti join (select * from resent where arrival > 1) as copies using (record_id, span_place)
 ),
 
 edges as (
@@ -137,50 +145,51 @@ loose as (
 
 select
     {{ am_last_batch() }} as batch_id,
-    placed.batch_id as loaded_batch,
-    placed.record_id,
-    placed.span_place,
-    placed.loaded_at,
-    placed.reject_reason is not null as is_rejected,
-    placed.trace_key,
-    placed.trace_id,
-    placed.span_id,
-    placed.node,
+    own.batch_id as loaded_batch,
+    own.record_id,
+    own.span_place,
+    own.loaded_at,
+    own.reject_reason is not null as is_rejected,
+    own.trace_key,
+    own.trace_id,
+    own.span_id,
+    own.node,
     placed.parent,
     {{ am_run_id_of('coalesce(placed.holder, loose.first_node)') }} as run_id,
     placed.holder is null as is_loose,
     placed.has_agent,
     placed.is_invocation,
-    placed.fails_silently,
-    placed.kind,
-    placed.name,
-    coalesce(loose.agent, case when placed.kind in ('model', 'tool') then placed.agent end) as named_agent,
+    own.fails_silently,
+    own.kind,
+    own.name,
+    coalesce(loose.agent, case when own.kind in ('model', 'tool') then own.agent end) as named_agent,
     placed.nest,
     placed.usage_above,
     placed.total_above,
     placed.tool_above,
-    placed.service,
-    placed.scope,
-    placed.started_at,
-    placed.ended_at,
-    placed.is_error,
-    placed.error_type,
-    placed.error_message,
+    own.service,
+    own.scope,
+    own.started_at,
+    own.ended_at,
+    own.is_error,
+    own.error_type,
+    own.error_message,
     {% for label in am_span_labels() %}
         placed.nearest_{{ label }} as {{ label }},
-        placed.resource_{{ label }},
+        own.resource_{{ label }},
     {% endfor %}
     coalesce(placed.outer_session_id, placed.nearest_session_id) as session_id,
     placed.nearest_status as status,
     placed.nearest_model as model,
-    placed.response_model,
-    placed.reported_provider,
-    placed.has_usage,
-    {{ am_listed(am_token_columns(), 'placed.') }}
-    placed.reported_cost_usd,
-    placed.call_id,
-    placed.twin_period,
-    placed.id_key,
-    placed.look_key
-from placed
-left join loose on placed.node = loose.node
+    own.response_model,
+    own.reported_provider,
+    own.has_usage,
+    {{ am_listed(am_token_columns(), 'own.') }}
+    own.reported_cost_usd,
+    own.call_id,
+    own.twin_period,
+    own.id_key,
+    own.look_key
+from {{ arrivals }} as own
+inner join placed on own.record_id = placed.record_id and own.span_place = placed.span_place
+left join loose on own.node = loose.node

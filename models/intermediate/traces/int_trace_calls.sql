@@ -2,7 +2,8 @@
     materialized='incremental_batches',
     meta={
         'strategy': 'replace', 'changes': 'int_affected_traces', 'key': ['trace_key'],
-        'triggers': ['int_affected_traces'], 'needs_stream': 'otlp'
+        'triggers': ['int_affected_traces'], 'needs_stream': 'otlp',
+        'uncompressed': ['trace_key', 'trace_id', 'span_id', 'node', 'run_id', 'call_id', 'id_key', 'look_key']
     }
 ) }}
 
@@ -140,6 +141,16 @@ calls as (
         kind
     from spans
     where kind = 'tool' and node not in (select node from inner_tools)
+),
+
+runs as (
+    select
+        spans.run_id,
+        {{ am_count_where("calls.kind = 'tool'") }} as tool_count,
+        min(spans.started_at) as started_at
+    from spans
+    inner join calls on spans.node = calls.node
+    group by spans.run_id
 )
 
 select
@@ -179,10 +190,11 @@ select
         case when calls.kind = spans.kind then spans.{{ column }} end as {{ column }},
     {% endfor %}
     case when calls.kind = spans.kind then coalesce(spans.id_key, echoed.id_key) end as id_key,
-    count(case when calls.kind = 'tool' then 1 end) over (partition by spans.run_id) as run_tool_count,
-    min(spans.started_at) over (partition by spans.run_id) as run_started_at
+    runs.tool_count as run_tool_count,
+    runs.started_at as run_started_at
 from spans
 inner join calls on spans.node = calls.node
+left join runs on spans.run_id = runs.run_id
 left join echoed on spans.node = echoed.call_node
 left join covered on spans.node = covered.node
 left join total_costs on spans.node = total_costs.node
