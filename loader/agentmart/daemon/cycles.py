@@ -5,6 +5,7 @@ from collections.abc import Callable
 from agentmart.daemon.worker import Worker
 from agentmart.pipeline import Pipeline
 from agentmart.publish.merging import Merger
+from agentmart.storage import warehouse
 from agentmart.storage.sql import Connection
 from agentmart.transform.plan import Plan, update_others
 
@@ -51,6 +52,13 @@ class Cycles:
         """Has the marts that are not core catch up. The first publish after that includes them."""
         if plan := self.pipeline.plan:
             self._start(self.worker, lambda con: update_others(con, plan))
+
+    def free_space(self) -> None:
+        """Gives up old spares and cached blocks, unless another thread may be using them."""
+        if not self.publishing.is_busy():
+            self.pipeline.publisher.generations.trim()
+            if not self.worker.is_busy():
+                warehouse.shrink_cache(self.pipeline.connection())
 
     def update_all(self) -> None:
         """Returns once every model is up to date and published."""

@@ -134,8 +134,8 @@ class Daemon:
             is_drained = bool(self._options.interval or is_first) and not intake.has_work
             is_checking |= lagging.catch_up(at_once=(is_last and self._stopping) or is_drained, is_lull=not is_waiting)
             self.complete_until = max(self.complete_until, lagging.complete_until)
-            if not cycles.publishing.is_busy() and is_checking:
-                pipeline.publisher.generations.trim()
+            if is_checking:
+                cycles.free_space()
             if not intake.has_work:
                 self._tidy(cycles)
             if is_checking:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ JOINS_AS_WRITTEN = f"set disabled_optimizers = '{JOIN_REORDERING}'"
 
 # A checkpoint merges this many runs of small row groups in each table, which bounds its pause.
 MERGES = 4
+KEPT_CACHE = "200MB"
 
 
 class NewerFormatError(AgentmartError):
@@ -42,6 +44,15 @@ def config() -> dict[str, Any]:
         "write_buffer_row_group_count": 1,
         "max_vacuum_tasks": MERGES,
     }
+
+
+def shrink_cache(con: Connection) -> None:
+    """DuckDB keeps every block that it writes until memory runs short, though few are read again. No query may run."""
+    try:
+        with suppress(duckdb.OutOfMemoryException):
+            con.execute(f"set memory_limit = '{KEPT_CACHE}'")
+    finally:
+        con.execute(f"set memory_limit = {literal(config()['memory_limit'])}")
 
 
 def format_of(con: Connection, home: Home) -> int:
