@@ -8,6 +8,12 @@ import duckdb
 
 from harness import Cost, agentmart, new_home, peer, timed
 
+PEERS = {
+    "ClickHouse, bare": ("clickhouse", "bare"),
+    "ClickHouse": ("clickhouse", "full"),
+    "Spark": ("spark", "batch"),
+    "Flink": ("flink",),
+}
 _FLINK_WINDOWS = [
     *("window_start", "tenant_id", "agent_id", "success_rate", "avg_latency_ms"),
     *("total_traces", "total_tokens", "total_cost_usd"),
@@ -19,11 +25,12 @@ def of_agentmart(home: Path, files: Path) -> Cost:
     return agentmart(home, "load")
 
 
-def of_peer(name: str, files: Path, home: Path) -> Cost:
+def of_peer(title: str, files: Path, home: Path) -> Cost:
     """`home` holds our result for the same files."""
+    name, *mode = PEERS[title]
     out = home.with_name(name)
     paths = (files, out, home / "seeds/dim_models.csv")
-    cost = timed(*peer(name, *{"spark": ["batch"], "flink": [], "clickhouse": ["load"]}[name], *paths), cwd=home.parent)
+    cost = timed(*peer(name, *mode, *paths), cwd=home.parent)
     if name == "clickhouse":
         timed(*peer(name, "export", *paths))
     _require_agreement(name, out, home)

@@ -146,9 +146,10 @@ def span_maker(first_trace: int) -> Callable[[int], dict[str, object]]:
     return span
 
 
-def export(spans: Iterable[dict[str, object]]) -> str:
+def export(spans: Iterable[dict[str, object]], scope: str = "") -> str:
     resource = {"attributes": [{"key": "service.name", "value": {"stringValue": "helpdesk"}}]}
-    return json.dumps({"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": list(spans)}]}]})
+    scoped = {"scope": {"name": scope}, "spans": list(spans)}
+    return json.dumps({"resourceSpans": [{"resource": resource, "scopeSpans": [scoped]}]})
 
 
 def write_spans(folder: Path, spans: int, per_line: int, first_trace: int = 0) -> int:

@@ -20,7 +20,7 @@ from agentmart.publish import marts
 from harness import BIN, peer, written_bytes
 
 TICK = 0.1  # The feed writes one file a stream this often, since Spark cannot follow a growing one.
-WARM_UP_SECONDS = 30
+WARM_UP_SECONDS = 10  # From the start of the daemon. Spark is given three times as long.
 STREAMS = ("agent_runs", "agent_traces")
 FILTERED = (b"HEALTHCHECK", b"EVAL", b"started")
 RUNS = "select coalesce(sum(total_traces), 0) from agent_performance_metrics"
@@ -68,9 +68,9 @@ def _ticks(rate: int, seconds: int, late_percent: int, first: int) -> Iterator[t
         yield texts, kept
 
 
-def _measure(inbox: Path, seen: Sightings, rate: int, seconds: int, late_percent: int = 0) -> Freshness:
+def _measure(inbox: Path, seen: Sightings, rate: int, warm_up: int, seconds: int, late_percent: int = 0) -> Freshness:
     written, total, started, run = [], 0, None, int(time.time()) * 10 % 16**8
-    for tick, (texts, kept) in enumerate(_ticks(rate, WARM_UP_SECONDS + seconds, late_percent, run)):
+    for tick, (texts, kept) in enumerate(_ticks(rate, warm_up + seconds, late_percent, run)):
         started = started or time.time()
         due = started + tick * TICK
         time.sleep(max(0, due - time.time()))
@@ -80,7 +80,7 @@ def _measure(inbox: Path, seen: Sightings, rate: int, seconds: int, late_percent
             draft.rename(inbox / stream / f"live{run + tick:012}.jsonl")
         total += kept
         written.append((due, total))  # From when it was due, so that a starved writer hides no delay.
-    return delays(written[round(WARM_UP_SECONDS / TICK) :], seen)
+    return delays(written[round(warm_up / TICK) :], seen)
 
 
 def delays(written: Sightings, seen: Sightings) -> Freshness:
@@ -152,7 +152,7 @@ def of_agentmart(home: Path, rate: int, seconds: int, late_percent: int = 0) -> 
                 time.sleep(0.02)
 
         with _running(daemon, read):
-            result = _measure(home / "inbox", seen, rate, seconds, late_percent)
+            result = _measure(home / "inbox", seen, rate, WARM_UP_SECONDS, seconds, late_percent)
     if bytes_written:
         result.kb_per_cycle = (bytes_written[-1] - bytes_written[0]) // len(bytes_written) // 1000
     return result
@@ -168,4 +168,4 @@ def of_spark(folder: Path, prices: Path, rate: int, seconds: int) -> Freshness:
     with _running(spark, lambda: seen.extend(tuple(json.loads(line)) for line in spark.stdout if line[0] == "[")):
         while not (folder / "checkpoints").exists() and spark.poll() is None:
             time.sleep(0.2)
-        return _measure(folder / "inbox", seen, rate, seconds)
+        return _measure(folder / "inbox", seen, rate, 3 * WARM_UP_SECONDS, seconds)

@@ -1,5 +1,6 @@
 """What the benchmarks share: homes, and the timing of whole processes."""
 
+import json
 import os
 import subprocess
 import sys
@@ -17,7 +18,11 @@ ROOT = Path(__file__).resolve().parents[1]
 @dataclass
 class Cost:
     seconds: float
+    cpu_seconds: float
     peak_mb: int
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.cpu_seconds:.1f} CPU s, {self.peak_mb:,} MB peak"
 
 
 def timed(*command: object, cwd: Path | None = None) -> Cost:
@@ -29,7 +34,7 @@ def timed(*command: object, cwd: Path | None = None) -> Cost:
         if process.returncode:
             output.seek(0)
             raise RuntimeError(f"{command} failed:\n{output.read().decode()[-3000:]}")
-    return Cost(seconds, usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10))
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10))
 
 
 def agentmart(home: Path, *arguments: object) -> Cost:
@@ -43,6 +48,18 @@ def new_home(home: Path) -> Path:
     rows += [(model, *price) for model, price in feed.PRICES.items()]
     (home / "seeds/dim_models.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
     agentmart(home, "init")
+    return home
+
+
+def with_own_model(home: Path) -> Path:
+    """Adds a published model of the user's, with a test."""
+    (home / "models/team_costs.sql").write_text(
+        "{{ config(materialized='table', meta={'publish': true}) }}\n"
+        "select agent_id, sum(cost_usd) as cost_usd from {{ ref('agent_runs') }} group by agent_id\n"
+    )
+    tested = {"name": "team_costs", "columns": [{"name": "agent_id", "data_tests": ["unique"]}]}
+    (home / "models/team_costs.yml").write_text(json.dumps({"models": [tested]}))
+    agentmart(home, "load")
     return home
 
 

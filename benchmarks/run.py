@@ -1,42 +1,70 @@
 """`make bench`, or `make bench PARTS="small live"`. Run it while nothing else runs."""
 
 import json
+import os
+import re
 import shutil
 import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import backfill
 import chart
+import features
 import feed
 import freshness
+import quiet
 import receiver
 from agentmart.home import Home
 from agentmart.publish import marts
 from feed import Shape
-from harness import BIN, ROOT, Cost, agentmart, memory_mb, new_home, size_of, timed
+from harness import BIN, ROOT, agentmart, memory_mb, new_home, size_of, timed, with_own_model
 
 CHART: dict[str, dict[str, float]] = {}
+RUNS = int(os.environ.get("RUNS", "3"))  # Of each comparison with a peer.
 LIVE_SECONDS = 100  # Long enough to include a checkpoint, a merge, and three updates of the other marts.
 
 
 def say(what: str, result: object) -> None:
-    text = f"{result.seconds:.2f} s, {result.peak_mb:,} MB peak" if isinstance(result, Cost) else result
-    print(f"{what}: {text}", flush=True)
+    print(f"{what}: {result}", flush=True)
+
+
+def spread(values: Iterable[float]) -> str:
+    ranked = sorted(values)
+    return f"{statistics.median(ranked):.3g} ({ranked[0]:.3g} to {ranked[-1]:.3g})"
+
+
+def compare(title: str, unit: str, once: Callable[[], dict[str, float]]) -> None:
+    """Each side's median and range over the runs, and those of its ratio to ours in the same run."""
+    runs = [once() for _ in range(RUNS)]
+    CHART[title] = {name: statistics.median(run[name] for run in runs) for name in runs[0]}
+    say(title, f"{spread(run['agentmart'] for run in runs)} {unit}")
+    for name in list(runs[0])[1:]:
+        ratios = spread(run[name] / run["agentmart"] for run in runs)
+        say(f"  {name}", f"{spread(run[name] for run in runs)} {unit}; {ratios} times ours")
+
+
+def fresh(path: Path) -> Path:
+    shutil.rmtree(path, ignore_errors=True)
+    return path
 
 
 def compare_backfills(work: Path, records: int) -> Path:
-    size, home = feed.write(work / "files", Shape(records)), work / "home"
-    ours = backfill.of_agentmart(home, work / "files")
-    say(f"backfill of {records:,}", ours)
-    say("  data/ against the JSON", f"{size_of(home / 'data') >> 20:,} MB / {size >> 20:,} MB")
-    times = CHART[f"Backfill, {records // 10**6}M records"] = {"agentmart": ours.seconds}
-    for name in ("ClickHouse", "Spark", "Flink"):
-        times[name] = backfill.of_peer(name.lower(), work / "files", home).seconds
-        say(f"  {name}", f"{times[name]:.1f} s, {times[name] / ours.seconds:.2f} times ours")
+    files, home = work / "files", work / "home"
+    size = feed.write(files, Shape(records))
+
+    def once() -> dict[str, float]:
+        ours = backfill.of_agentmart(fresh(home), files)
+        say("a backfill", f"{ours}; data/ {size_of(home / 'data') >> 20:,} MB, the JSON {size >> 20:,} MB")
+        return {"agentmart": ours.seconds} | {
+            name: backfill.of_peer(name, files, home).seconds for name in backfill.PEERS
+        }
+
+    compare(f"Backfill, {records // 10**6}M records", "s", once)
     return home
 
 
@@ -64,6 +92,17 @@ def prices(home: Path) -> None:
         say(f"  repricing {model}, of {runs:,} runs", agentmart(home, "load"))
 
 
+def questions(home: Path) -> None:
+    """The documented ten, asked on the feed's last day."""
+    text = (ROOT / "docs/questions.md").read_text().partition("# Month end")[0]
+    with marts.connect(Home(home)) as con:
+        ((today,),) = con.execute("select max(cost_date) from daily_costs").fetchall()
+        for title, sql in re.findall(r"(?s)## (.+?)\n.*?```sql(.+?)```", text):
+            started = time.monotonic()
+            con.execute(sql.replace("current_date", f"date '{today}'")).fetchall()
+            say(f"  {title}", f"{time.monotonic() - started:.2f} s")
+
+
 def small(work: Path) -> None:
     """4M records against the peers, and each command on the result."""
     home = compare_backfills(work, 4_000_000)
@@ -85,6 +124,7 @@ def large(work: Path) -> None:
     query = ("query", "select * from agent_performance_metrics order by window_start desc limit 10")
     for command in (report, ("status",), query, ("--help",)):
         say(f"  {command[0]}", min((agentmart(home, *command) for _ in range(3)), key=lambda cost: cost.seconds))
+    questions(home)
     say("  the report's size", f"{size_of(work / 'report.html') / 1e6:.1f} MB")
     cron_load(home, 10_000_000)
     prices(home)
@@ -92,12 +132,29 @@ def large(work: Path) -> None:
 
 
 def live(work: Path) -> None:
-    """Freshness at 1,000 records a second, against Spark Structured Streaming."""
-    home = new_home(work / "home")
-    ours = freshness.of_agentmart(home, 1000, LIVE_SECONDS)
-    spark = freshness.of_spark(work / "spark", home / "seeds/dim_models.csv", 1000, LIVE_SECONDS)
-    CHART["Freshness at 1,000 records a second, 95th percentile"] = {"agentmart": ours.p95, "Spark": spark.p95}
-    say("freshness", f"{ours}; Spark {spark}, {spark.p95 / ours.p95:.2f} times ours")
+    """Freshness at 1,000 records a second, against Spark Structured Streaming, and with a model of the user's."""
+
+    def once() -> dict[str, float]:
+        home = new_home(fresh(work / "home"))
+        ours = freshness.of_agentmart(home, 1000, LIVE_SECONDS)
+        spark = freshness.of_spark(fresh(work / "spark"), home / "seeds/dim_models.csv", 1000, LIVE_SECONDS)
+        return {"agentmart": ours.p95, "Spark": spark.p95}
+
+    compare("Freshness at 1,000 records a second, 95th percentile", "s", once)
+    say("  with the user's model", freshness.of_agentmart(with_own_model(new_home(work / "own")), 1000, LIVE_SECONDS))
+
+
+def trickle(work: Path) -> None:
+    say("init", agentmart(work / "home", "init"))
+    say("2 records a second", quiet.of_records(new_home(work / "records"), 60))
+    say("2 spans a second", quiet.of_spans(new_home(work / "spans"), 60, 1))
+    say("a trace of 50,000 spans that grows", quiet.of_long_trace(new_home(work / "long"), 50_000, 60))
+
+
+def options(work: Path) -> None:
+    for case in features.CASES:
+        large, small = features.loads(fresh(work / "home"), case, 500_000)
+        say(case.__name__, f"500,000 in {large}; then 100 in {small.seconds:.2f} s")
 
 
 def history(work: Path) -> None:
@@ -153,6 +210,7 @@ def otlp(work: Path) -> None:
     size = feed.write_spans(home / "inbox", 1_000_000, 512)
     cost = agentmart(home, "load")
     say(f"1M spans, {size >> 20:,} MB, {1e6 / cost.seconds:,.0f} a second", cost)
+    say("trace", agentmart(home, "trace", feed.span_maker(0)(0)["traceId"]))
     for first in (300_000, 400_000, 500_000):
         feed.write_spans(home / "inbox", 100, 1, first_trace=first)
         say("100 spans after them", agentmart(home, "load"))
@@ -160,10 +218,16 @@ def otlp(work: Path) -> None:
 
 def receive(work: Path) -> None:
     """Protobuf over HTTP: at a steady rate, and then flat out against Arize Phoenix."""
-    say("10,000 spans a second for 100 s", receiver.steady(new_home(work / "steady"), 10_000, LIVE_SECONDS))
-    ours = receiver.most_of_agentmart(new_home(work / "home"), 500_000)
-    theirs = receiver.most_of_phoenix(work / "phoenix", 10_000)
-    say("spans a second", f"{ours:,.0f}; Phoenix {theirs:,.0f}, {ours / theirs:.1f} times as many")
+    say("10,000 spans a second for five minutes", receiver.steady(new_home(work / "steady"), 10_000, 300))
+
+    def once() -> dict[str, float]:
+        ours = receiver.most_of_agentmart(new_home(fresh(work / "home")), 500_000)
+        return {
+            "agentmart": 10_000 / ours,
+            "Phoenix": 10_000 / receiver.most_of_phoenix(fresh(work / "phoenix"), 10_000),
+        }
+
+    compare("Receiving flat out, for each 10,000 spans", "s", once)
 
 
 def iceberg(work: Path) -> None:
@@ -174,8 +238,8 @@ def iceberg(work: Path) -> None:
     for shape in (Shape(4_000_000, per_file=100_000), Shape(100, first=2_000_000, suffix="-more.jsonl")):
         feed.write(home / "inbox", shape)
         say(f"spark-land of {shape.records:,}", timed(*spark, BIN / "agentmart", "spark-land", cwd=home))
-        options = ("--exclude-resource-type", "test", "--exclude-resource-type", "unit_test")
-        say("  dbt build, without tests", timed(*spark, BIN / "dbt", "build", "--target", "spark", *options, cwd=home))
+        untested = ("--exclude-resource-type", "test", "--exclude-resource-type", "unit_test")
+        say("  dbt build, without tests", timed(*spark, BIN / "dbt", "build", "--target", "spark", *untested, cwd=home))
 
 
 def gone(work: Path) -> None:
@@ -194,13 +258,12 @@ def gone(work: Path) -> None:
             daemon.terminate()
 
 
-PARTS = {
-    part.__name__: part for part in (small, live, history, sustained, shapes, otlp, receive, iceberg, gone, large, huge)
-}
+PARTS = (small, live, receive, trickle, options, history, sustained, shapes, otlp, iceberg, gone, large, huge)
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or PARTS:
+    parts = {part.__name__: part for part in PARTS}
+    for name in sys.argv[1:] or parts:
         with TemporaryDirectory() as scratch:
-            PARTS[name](Path(scratch))
+            parts[name](Path(scratch))
     if len(CHART) > 1:
         chart.draw(CHART, ROOT / "docs/performance.svg")

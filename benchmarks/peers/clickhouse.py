@@ -1,11 +1,12 @@
-"""ClickHouse, embedded: `load INBOX OUT PRICES` keeps the raw lines and fills the core tables by materialized views.
+"""ClickHouse, embedded: `bare INBOX OUT PRICES` keeps the raw lines and fills the core tables by materialized views.
 
-`export` then writes those tables as Parquet, to be compared. That step is not timed.
+`full` does all our work instead. `export` then writes the core tables as Parquet, to be compared, and is not timed.
 """
 
 import os
 import sys
 
+import clickhouse_full
 from chdb.session import Session
 
 mode, inbox, out, prices_path = sys.argv[1:]
@@ -21,7 +22,7 @@ EVENT = (
     f"Tuple({SHARED}, timestamp String, agent_id String, action String, tokens_input Int64, tokens_output Int64, "
     "cost_usd Float64, tools_used Array(String))"
 )
-LOAD = f"""
+BARE = f"""
 set max_threads = 2, max_insert_threads = 2, parallel_view_processing = 1, join_use_nulls = 1, session_timezone = 'UTC';
 create table prices engine = Memory as select * from file('{prices_path}', CSVWithNames);
 create table raw_runs (line String codec(ZSTD)) engine = MergeTree order by ();
@@ -65,8 +66,10 @@ insert into raw_runs select * from file('{inbox}/agent_runs/*', LineAsString);
 insert into raw_traces select * from file('{inbox}/agent_traces/*', LineAsString)
 """
 
-if mode == "load":
-    for statement in LOAD.split(";"):
+if mode != "export":
+    for statement in (
+        (BARE if mode == "bare" else clickhouse_full.statements(inbox, prices_path)).strip(";\n").split(";")
+    ):
         session.query(statement)
 else:
     for name in ("agent_runs", "agent_tool_calls", "agent_performance_metrics"):
