@@ -32,6 +32,11 @@ models:
     description: >
       One row for each window, day, tenant, agent, model, reason for having no price, and dimension. The daily sums
       are made from these, so that a new run has only its own window read again.
+    data_tests:
+      - am_unique_key:
+          arguments:
+            columns: [window_start, event_date, tenant_id, agent_id, provider, model, unpriced_reason]
+            dimension_prefix: ''
   - name: int_unpriced_days
     description: One row for each day and model with unpriced runs.
     data_tests:
