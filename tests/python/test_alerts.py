@@ -1,7 +1,9 @@
 """Alert rules, the messages that they send to a real webhook, and the trace that a message leads to."""
 
+import itertools
 import json
 import os
+import random
 import re
 import threading
 import time
@@ -109,6 +111,29 @@ def test_the_new_metrics_by_arithmetic_in_any_order_of_arrival(site):
     ]
     assert site.rows("select last_run_at, silent_from from alert_deadlines") == [(on("10-12"), on("10-12 00:10"))]
     assert [alert["rule"] for alert in site.status()["alerts"]] == ["Quiet"]
+
+
+def test_silences_and_budgets_of_crowded_runs_equal_those_worked_out_run_by_run(new_site):
+    site, rng = new_site(), random.Random(0)
+    scopes = {"All": lambda tenant: None, "Each": lambda tenant: tenant}
+    site.seed(
+        "alert_rules",
+        "rule,metric,threshold,tenant_id,min_runs",
+        *("All,silent_minutes,1,,", "Each,silent_minutes,3,*,", "Spent,daily_budget,1,,300"),
+    )
+    gaps = rng.choices((0, 1, 7, 29, 30, 59, 60, 61, 180, 181), (9, 9, 9, 1, 1, 1, 1, 1, 1, 1), k=300)
+    runs = [(ELEVEN + second, rng.choice("ab")) for second in itertools.accumulate(gaps)]
+    records = [run(ts=at, tenant_id=tenant, cost_usd=0.25, event_id=f"e{n}") for n, (at, tenant) in enumerate(runs)]
+    site.load(*records[::2])
+    site.load(*records[1::2])
+
+    expected = [("Spent", None, 300 * 0.25)]
+    for (rule, scope_of), limit in zip(scopes.items(), (60, 180), strict=True):
+        for scope in sorted({scope_of(tenant) for _, tenant in runs}):
+            times = [at for at, tenant in runs if scope_of(tenant) == scope]
+            expected += [(rule, scope, (b - a) / 60) for a, b in itertools.pairwise(times) if b - a > limit]
+    order = "rule <> 'Spent', rule, tenant_id, period_start"
+    assert site.rows(f"select rule, tenant_id, observed from alerts order by {order}") == expected
 
 
 def test_load_tells_of_current_breaches_once_and_tries_a_failed_delivery_again(site, hook, caplog):

@@ -6,9 +6,17 @@
     }
 ) }}
 
-with runs as (
-    select * from {{ ref('agent_runs') }}
+with days as (
+    select
+        event_date,
+        tenant_id,
+        agent_id,
+        sum(cost_usd) as cost_usd,
+        count(*) as total_traces
+    {{ am_dimension_columns() }}
+    from {{ ref('agent_runs') }}
     where {{ am_is_touched(['event_date'], ref('int_run_changes')) }}
+    group by all
 )
 
 select
@@ -16,6 +24,6 @@ select
     cast(date_trunc('month', event_date) as date) as event_month,
     {{ am_alert_scope() }},
     sum(cost_usd) as cost_usd,
-    count(*) as total_traces
-from {{ am_under_rules('runs', ['daily_budget', 'monthly_budget']) }}
+    cast(sum(total_traces) as bigint) as total_traces
+from {{ am_under_rules('days', ['daily_budget', 'monthly_budget']) }}
 group by all
