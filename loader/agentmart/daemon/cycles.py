@@ -7,6 +7,7 @@ from agentmart.pipeline import Pipeline
 from agentmart.publish.merging import Merger
 from agentmart.storage import warehouse
 from agentmart.storage.sql import Connection
+from agentmart.transform import runner
 from agentmart.transform.plan import Plan, update_others
 
 # Cycles are heavy from one of this many records, until one of fewer than this many.
@@ -25,6 +26,11 @@ class Cycles:
         self._merger = Merger(pipeline.publisher.generations)
         self._is_heavy = False
         pipeline.before_close += [self.publishing.finish, self.worker.finish]
+
+    def warm_up(self) -> None:
+        """Does now what would hold up a later cycle."""
+        if self.pipeline.plan and self.pipeline.plan.user_models:
+            runner.dbt()
 
     def run(self, records: int) -> None:
         """Updates the core marts after `records` new ones, and publishes."""

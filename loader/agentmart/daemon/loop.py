@@ -122,6 +122,7 @@ class Daemon:
             if records or is_first or is_repriced or (is_checking and pipeline.needs_build()):
                 if is_first:  # What failed before must succeed before we report a recovery.
                     pipeline.update(core_only=True)
+                    cycles.warm_up()
                 else:
                     cycles.run(records)
                 lagging.fall_behind()

@@ -2,6 +2,7 @@
 
 import gc
 import re
+from functools import cache
 from typing import Any
 
 from agentmart.errors import ABOUT_A_VALUE, AgentmartError, explain
@@ -37,10 +38,20 @@ def build_users(home: Home, names: list[str], afresh: bool) -> None:
     _build(home, "--select", *selected, "--exclude", f"+{_OUR_MODELS}", "--indirect-selection", "cautious")
 
 
-def _build(home: Home, *arguments: str, reads_records: bool = True) -> list[Any]:
-    # dbt takes over a second to import, and most cycles do without it.
-    from dbt.cli.main import dbtRunner
+@cache
+def dbt() -> Any:
+    """dbt takes over a second to import, and most cycles do without it. Its objects are never garbage."""
+    gc.disable()
+    try:
+        from dbt.cli.main import dbtRunner
+    finally:
+        gc.freeze()
+        gc.enable()
+    return dbtRunner
 
+
+def _build(home: Home, *arguments: str, reads_records: bool = True) -> list[Any]:
+    runner = dbt()
     from agentmart.transform import plugin
 
     folders = ["--project-dir", str(home.root), "--profiles-dir", str(home.root)]
@@ -49,7 +60,7 @@ def _build(home: Home, *arguments: str, reads_records: bool = True) -> list[Any]
     thresholds = gc.get_threshold()
     gc.set_threshold(100_000)  # dbt makes millions of objects, and the collector would take a tenth of its time.
     try:
-        result = dbtRunner().invoke(["build", *folders, *quiet, *arguments])
+        result = runner().invoke(["build", *folders, *quiet, *arguments])
     finally:
         gc.set_threshold(*thresholds)
         del plugin.borrowed[home]
