@@ -19,7 +19,7 @@ from agentmart.storage.locks import is_open
 
 # Counted from when no slot leads to the file any more.
 GRACE_SECONDS = 0.3
-MAX_RETIRED = 4
+MAX_RETIRED = 3
 # Spares beyond the newest are deleted once they have been unused for this long.
 IDLE_SECONDS = 3600
 # A spare that a reader still holds after this long is given up.
@@ -54,24 +54,27 @@ class Generations:
 
     def prepare_draft(self, is_usable: Callable[[Path], bool]) -> None:
         """Makes the draft the newest free spare, else a copy of the current file, else leaves it absent."""
+        is_hindered = False
         while True:
             is_merging = self.merging.exists()
             waits = self._retire() + [0.02] * is_merging
             for path in _by_name(self._spare):
                 is_held = is_open(path)
+                is_hindered |= is_held is not False
                 is_given_up = is_held is None or (is_held and _age(path) > BUSY_SECONDS)
                 if is_given_up or not is_usable(path) or self._is_far_behind(path):
                     path.unlink()  # Whoever has it open keeps reading it.
                 elif not is_held:
                     path.rename(self.draft).chmod(0o644)
                     return
+            # Copying takes at most half of the time, however long readers hold on to the spares.
+            pause = max(0, self._next_copy - time.monotonic()) * is_hindered
             has_room = not is_merging and len(waits) + len(_by_name(self._spare)) < MAX_RETIRED
-            if not waits or (has_room and time.monotonic() >= self._next_copy):
+            if not waits or (has_room and not pause):
                 break
             time.sleep(min(waits))
         if (current := self.current()) and is_usable(current):
-            # Copying takes at most half of the time, however long readers hold on to the spares.
-            time.sleep(max(0, self._next_copy - time.monotonic()))
+            time.sleep(pause)
             started = time.monotonic()
             shutil.copyfile(current, self.draft)
             self._next_copy = 2 * time.monotonic() - started
