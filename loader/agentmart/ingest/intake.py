@@ -103,7 +103,7 @@ class Intake:
         return offered
 
     def gather(self) -> tuple[int, int]:
-        """Reads up to a batch of what is queued, for `load` to commit. Returns the records that wait, and their bytes."""
+        """Reads up to a batch of what is queued, for `load` to commit. Returns the waiting records and bytes."""
         self._fill(BATCH_ROWS)
         return self._appended + self._batch.records, self._batch.nbytes
 
@@ -134,6 +134,7 @@ class Intake:
             raw.merge_small(self._connection())
         if not self._queue:
             self._inodes.clear()
+            self.ledger.look_ahead(())
         appended, self._appended, self._appended_rows = self._appended, 0, 0
         return appended
 

@@ -200,7 +200,6 @@ class Ledger:
 
     def shrink(self) -> None:
         """Lets go of the contents that no file holds. All changes must be saved, and no file be part read."""
-        self._looked_up = {}
         if len(self._contents) > 2 * len(self.files) + 1000:
             self._contents = {id_: content for id_, content in self._contents.items() if self._holders[id_]}
 
