@@ -38,6 +38,17 @@ def of_peer(title: str, files: Path, home: Path) -> Cost:
     return cost
 
 
+def of_clickhouse_on_spans(home: Path) -> Cost:
+    """On the spans that `home` has loaded."""
+    out = home.with_name("clickhouse")
+    cost = timed(*peer("clickhouse", "spans", home / "inbox", out, home / "seeds/dim_models.csv"))
+    with duckdb.connect(home / "data/bi.duckdb", read_only=True) as con:
+        ((tokens,),) = con.execute("select sum(total_tokens) from daily_costs").fetchall()
+    if int((out / "tokens.csv").read_text()) != tokens:
+        raise RuntimeError("ClickHouse disagrees on the tokens")
+    return cost
+
+
 def _require_agreement(name: str, out: Path, home: Path) -> None:
     def theirs(table: str) -> str:
         if name != "flink":

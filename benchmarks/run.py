@@ -210,6 +210,7 @@ def otlp(work: Path) -> None:
     size = feed.write_spans(home / "inbox", 1_000_000, 512)
     cost = agentmart(home, "load")
     say(f"1M spans, {size >> 20:,} MB, {1e6 / cost.seconds:,.0f} a second", cost)
+    say("  ClickHouse", backfill.of_clickhouse_on_spans(home))
     say("trace", agentmart(home, "trace", feed.span_maker(0)(0)["traceId"]))
     for first in (300_000, 400_000, 500_000):
         feed.write_spans(home / "inbox", 100, 1, first_trace=first)

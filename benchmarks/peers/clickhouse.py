@@ -1,6 +1,7 @@
 """ClickHouse, embedded: `bare INBOX OUT PRICES` keeps the raw lines and fills the core tables by materialized views.
 
 `full` does all our work instead. `export` then writes the core tables as Parquet, to be compared, and is not timed.
+`spans` keeps the raw lines and makes a row of each span, with its model and tokens, and no runs or prices.
 """
 
 import os
@@ -66,13 +67,32 @@ insert into raw_runs select * from file('{inbox}/agent_runs/*', LineAsString);
 insert into raw_traces select * from file('{inbox}/agent_traces/*', LineAsString)
 """
 
-if mode != "export":
-    for statement in (
-        (BARE if mode == "bare" else clickhouse_full.statements(inbox, prices_path)).strip(";\n").split(";")
-    ):
-        session.query(statement)
-else:
+SPAN = (
+    "Tuple(traceId String, spanId String, parentSpanId String, name String, startTimeUnixNano UInt64, "
+    "endTimeUnixNano UInt64, attributes Array(Tuple(key String, value Tuple(stringValue String, intValue Int64))))"
+)
+SPANS = f"""
+set max_threads = 2, max_insert_threads = 2, min_insert_block_size_bytes = 32000000;
+create table raw (line String codec(ZSTD)) engine = MergeTree order by ();
+create materialized view spans engine = MergeTree order by () as
+with key -> arrayFirst(each -> each.1 = 'gen_ai.' || key, span.attributes).2 as attribute
+select span.traceId as trace_id, span.spanId as span_id, span.parentSpanId as parent_id, span.name as name,
+    span.startTimeUnixNano as started, span.endTimeUnixNano as ended, attribute('request.model').1 as model,
+    attribute('agent.name').1 as agent_id, attribute('tool.name').1 as tool_name,
+    attribute('usage.input_tokens').2 as input_tokens, attribute('usage.output_tokens').2 as output_tokens
+from raw
+array join JSONExtract(line, 'resourceSpans', 'Array(Tuple(scopeSpans Array(Tuple(spans Array({SPAN})))))') as resource
+array join resource.scopeSpans as scope array join scope.spans as span;
+insert into raw select * from file('{inbox}/otlp/*', LineAsString);
+insert into function file('{out}/tokens.csv') select sum(input_tokens + output_tokens) from spans
+"""
+
+if mode == "export":
     for name in ("agent_runs", "agent_tool_calls", "agent_performance_metrics"):
         os.makedirs(f"{out}/{name}")
         session.query(f"insert into function file('{out}/{name}/all.parquet') select * from {name}")
+else:
+    job = {"bare": BARE, "full": clickhouse_full.statements(inbox, prices_path), "spans": SPANS}[mode]
+    for statement in job.strip(";\n").split(";"):
+        session.query(statement)
 session.close()
