@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := $(CURDIR)/.venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 MAVEN := mvn --quiet --batch-mode --file tests/scale/pom.xml
@@ -40,7 +40,7 @@ bench: .venv/extras .venv-peers/ready .venv-flink/ready .venv-phoenix/ready
 	$(BIN)/python benchmarks/run.py $(PARTS)
 
 pins: .venv/bin/uv
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	$(BIN)/uv pip compile --quiet --universal --python $(BIN)/python --no-header --no-annotate \
 		--all-extras pyproject.toml -o constraints.txt
 
 .venv/bin/uv:
@@ -51,12 +51,10 @@ pins: .venv/bin/uv
 	$(INSTALL) --python $(BIN)/python --constraint constraints.txt --editable .
 	touch $@
 
-# BI tools ship older DuckDB clients, so the tests read with those too.
+# BI tools ship an older DuckDB client, so the tests read with that too.
 .venv/tools: .venv/product
 	$(INSTALL) --python $(BIN)/python --constraint constraints.txt --editable '.[dev]'
 	$(INSTALL) --python $(BIN)/python --target .venv/clients/1.5 duckdb==1.5.6
-	$(INSTALL) --python $(BIN)/python --target .venv/clients/1.2 --only-binary :all: duckdb==1.2.2 \
-		|| echo "DuckDB 1.2 has no build for this Python, so its test is skipped."
 	touch $@
 
 .venv/extras: .venv/tools
@@ -66,7 +64,7 @@ pins: .venv/bin/uv
 .venv/jars/ready: tests/scale/pom.xml | .venv/bin/uv
 	rm -rf $(@D)
 	$(MAVEN) dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/$(@D)/kafka
-	for version in 1.5.6.0 2.0.0.1; do \
+	for version in 1.2.2.0 1.5.6.0 2.0.1.0; do \
 		$(MAVEN) dependency:copy -Dartifact=org.duckdb:duckdb_jdbc:$$version -DoutputDirectory=$(CURDIR)/$(@D) || exit; done
 	touch $@
 

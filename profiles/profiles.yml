@@ -19,7 +19,7 @@ agentmart:
       server_side_parameters:
         spark.master: "{{ env_var('AGENTMART_SPARK_MASTER', 'local[*]') }}"
         # Spark fetches these once. The first must match its version.
-        spark.jars.packages: org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0,org.xerial:sqlite-jdbc:3.54.1.0
+        spark.jars.packages: org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0,org.xerial:sqlite-jdbc:3.55.0.0
         spark.sql.extensions: org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions
         spark.sql.sources.default: iceberg
         spark.sql.catalogImplementation: in-memory

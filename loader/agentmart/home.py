@@ -14,11 +14,11 @@ class Home:
     root: Path
 
     @classmethod
-    def at(cls, path: str | Path | None = None) -> "Home":
+    def at(cls, path: str | Path | None = None) -> Home:
         """The home at `path`, else at AGENTMART_HOME, else in the current folder. It need not exist."""
         return cls(Path(path or os.environ.get("AGENTMART_HOME") or ".").expanduser().resolve())
 
-    def require(self) -> "Home":
+    def require(self) -> Home:
         project = self.root / "dbt_project.yml"
         if not project.is_file() or b"agentmart" not in project.read_bytes():
             raise AgentmartError(

@@ -53,6 +53,13 @@ def test_a_fresh_checkout_builds_and_follows_its_conventions(tmp_path):
 
 
 @pytest.mark.slow
+def test_the_loader_reads_no_dotenv_of_the_folder_that_it_runs_in(tmp_path):
+    (tmp_path / ".env").write_text("DBT_TARGET=another_projects\n")
+    subprocess.run([BIN / "agentmart", "init", "--home", "home"], cwd=tmp_path, check=True)
+    assert Site(Home.at(tmp_path / "home")).value("select count(*) from agent_runs") == 0
+
+
+@pytest.mark.slow
 def test_a_build_from_elsewhere_upgrades_reprices_and_publishes_the_users_model(site, tmp_path):
     site.load(PRICED)
     site.seed("dim_models", PRICE_HEADER, "claude-sonnet,x,2,2")

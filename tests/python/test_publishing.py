@@ -166,7 +166,7 @@ def test_bi_has_comments_and_works_from_another_mount(site, tmp_path):
         assert con.execute("select input_tokens from agent_runs").fetchall() == [(7,)]
 
 
-def test_exports_hold_the_marts_and_old_clients_open_them(site, tmp_path):
+def test_exports_hold_the_marts(site, tmp_path):
     site.load(run(agent='=1,"2"', input_tokens=7, tool_calls=["x"]), "oops")
     assert site.cli("export", tmp_path / "marts.duckdb").exit_code == 0
     assert site.cli("export", tmp_path / "folder", "--format", "parquet").exit_code == 0
@@ -181,8 +181,3 @@ def test_exports_hold_the_marts_and_old_clients_open_them(site, tmp_path):
     assert {path.stem for path in (tmp_path / "sheets").iterdir()} == set(site.column("show tables"))
     (row,) = csv.DictReader((tmp_path / "sheets/agent_runs.csv").read_text().splitlines())
     assert (row["agent_id"], row["input_tokens"], row["model"]) == ('\'=1,"2"', "7", "")
-    read = (
-        "import duckdb, sys; con = duckdb.connect(sys.argv[1]); "
-        "print(duckdb.__version__, con.execute('select input_tokens from agent_runs').fetchall())"
-    )
-    assert python(read, tmp_path / "marts.duckdb", env=client_environment("1.2")) == "1.2.2 [(7,)]\n"

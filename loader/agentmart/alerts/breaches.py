@@ -23,7 +23,7 @@ class Breach:
     since: datetime
 
     @classmethod
-    def of(cls, alert: dict[str, Any]) -> "Breach":
+    def of(cls, alert: dict[str, Any]) -> Breach:
         """From a row of `queries.current_alerts`."""
         scope = {name: value for name, value in labels(alert).items() if value and name not in ("rule", "metric")}
         return cls(alert["rule"], alert["metric"], scope, *(alert[name] for name in _FIGURES))

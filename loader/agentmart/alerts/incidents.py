@@ -36,10 +36,10 @@ class Incidents:
     failed_checks: int = 0  # How many checks in a row found loading to be failing.
 
     @classmethod
-    def read(cls, home: Home) -> "Incidents | None":
+    def read(cls, home: Home) -> Incidents | None:
         try:
             state = json.loads(_path(home).read_bytes())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
         incidents = [Incident(**i | {"messages": [Message(*m) for m in i["messages"]]}) for i in state["all"]]
         return cls(**state | {"all": incidents})

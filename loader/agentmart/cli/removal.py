@@ -79,7 +79,7 @@ def forget(home: Home, path: str | None, tenant: str | None, where: tuple[str, .
         _report(f"{verb} {plural(removed.records, 'record')} and {plural(removed.spans, 'span')}.", removed)
 
 
-def _report(outcome: str, removed: "Removed") -> None:
+def _report(outcome: str, removed: Removed) -> None:
     say("\n".join([outcome, *removed.notes]))
     if removed.holders:
         say("These files still hold such data. They do not bring it back, and are yours to delete:")

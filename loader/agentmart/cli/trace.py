@@ -59,7 +59,7 @@ def _describe_run(run: dict[str, Any]) -> str:
     )
 
 
-def _figures(step: "Step", start: datetime | None) -> str:
+def _figures(step: Step, start: datetime | None) -> str:
     offset = f"+{(step.started_at - start).total_seconds():,.3f}s" if step.started_at and start else ""
     took = "" if step.ms is None else f"{step.ms / 1000:,.3f}s"
     tokens_in, tokens_out = ("" if count is None else f"{count:,}" for count in step.tokens)

@@ -33,7 +33,7 @@ def is_whole(text: str) -> bool:
 def end_of_whole(text: str, start: int) -> int | None:
     try:
         return _DECODER.raw_decode(text, start)[1]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 
@@ -172,5 +172,5 @@ def length_of_long_value(blocks: Iterable[bytes]) -> int | None:
         depths = depth + np.cumsum(steps * (quoted % 2 == 0))
         if len(ends := np.flatnonzero((depths == 0) & (steps < 0))):
             return length + int(ends[0]) + 1
-        length, depth, quotes = length + len(block), depths[-1], quoted[-1]
+        length, depth, quotes = length + len(block), int(depths[-1]), int(quoted[-1])
     return None

@@ -20,7 +20,7 @@ class File(NamedTuple):
     is_unsure: bool = False  # It is to be read again, even if it does not change.
 
     @classmethod
-    def of(cls, stat: os.stat_result) -> "File":
+    def of(cls, stat: os.stat_result) -> File:
         return cls(stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
 
     @property

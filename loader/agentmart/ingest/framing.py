@@ -30,13 +30,13 @@ class Block:
         return self.data[self.starts[index] : self.ends[index]]
 
     def records(self) -> Iterator[bytes]:
-        return map(self.data.__getitem__, map(slice, self.starts.tolist(), self.ends.tolist()))
+        return map(self.data.__getitem__, map(slice, self.starts.tolist(), self.ends.tolist(), strict=True))
 
-    def only(self, chosen: NDArray[np.bool_] | Numbers) -> "Block":
+    def only(self, chosen: NDArray[np.bool_] | Numbers) -> Block:
         return Block(self.data, self.starts[chosen], self.ends[chosen], self.lines[chosen], self.newlines)
 
     @cached_property
-    def objects(self) -> "Block":
+    def objects(self) -> Block:
         """The records that look like JSON objects, and so not banners or other log lines."""
         raw = np.frombuffer(self.data, np.uint8)
         first, last = raw[self.starts], raw[self.ends - 1]

@@ -26,7 +26,7 @@ def walk(stream: str, path: str, above: frozenset[tuple[int, int]] = frozenset()
         info = os.stat(path)
         is_new_folder = stat.S_ISDIR(info.st_mode) and (info.st_dev, info.st_ino) not in above
         names = sorted(os.listdir(path)) if is_new_folder else []
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return
     except OSError as error:
         yield Found(stream, path, error)

@@ -36,7 +36,7 @@ class Opening:
     last_checksums: Sequence[int] = ()  # Of the last objects, if those are others.
 
     @classmethod
-    def of(cls, source: Source) -> "Opening | None":
+    def of(cls, source: Source) -> Opening | None:
         if source.identity:
             return cls(source.identity, False, [])
         start = source.read(0, 64 << 10)

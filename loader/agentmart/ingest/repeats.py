@@ -36,7 +36,7 @@ def held_by(con: Connection, stream: str, contents: Collection[int]) -> Held:
     """The records of these contents, in the order that they were loaded."""
     chosen = f"content_id in ({', '.join(map(str, contents)) or 'null'})"
     unstored = con.execute(f"select content_id, record_id, digest from state.unstored where {chosen}").fetchnumpy()
-    held = np.concatenate([_rows(*unstored.values()), _stored(con, stream, chosen)])
+    held: Held = np.concatenate([_rows(*unstored.values()), _stored(con, stream, chosen)])
     return held[np.argsort(held["record_id"], kind="stable")]
 
 
@@ -91,7 +91,7 @@ def is_repeat(ours: Numbers, theirs: Numbers) -> bool:
     is_in_theirs, is_in_ours = np.isin(ours, theirs), np.isin(theirs, ours)
     if (common := len(np.unique(ours[is_in_theirs]))) < 2:
         return False
-    longest_run = np.diff(np.flatnonzero(np.concatenate(([True], ~is_in_theirs, [True])))).max() - 1
+    longest_run = int(np.diff(np.flatnonzero(np.concatenate(([True], ~is_in_theirs, [True])))).max()) - 1
     return bool(
         min(common, longest_run) > BANNER
         or common >= 0.8 * min(len(np.unique(ours)), len(np.unique(theirs)))

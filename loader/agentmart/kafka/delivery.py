@@ -52,7 +52,7 @@ class Partition:
             folder.mkdir(parents=True, exist_ok=True)
 
     @classmethod
-    def all_of(cls, home: Home) -> list["Partition"]:
+    def all_of(cls, home: Home) -> list[Partition]:
         paths = sorted(home.data.glob("kafka/*/*/marker*"))
         return [cls(home, path.parts[-3], path.parts[-2], path.suffix[1:]) for path in paths if path.suffix != ".new"]
 

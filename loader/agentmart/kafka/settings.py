@@ -14,7 +14,7 @@ class Settings:
     values: dict[str, str] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def read(cls, path: Path) -> "Settings":
+    def read(cls, path: Path) -> Settings:
         """A file of `name=value` lines, with librdkafka's names."""
         values = {}
         for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):

@@ -29,10 +29,10 @@ class Health:
         return self.file_problems + self.model_problems + self.failed_tests
 
     @classmethod
-    def read(cls, home: Home) -> "Health":
+    def read(cls, home: Home) -> Health:
         try:
             return cls(**json.loads((home.data / "health.json").read_text()))
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             return cls()
 
     def write(self, home: Home) -> None:

@@ -59,7 +59,7 @@ def status(home: Home, stale_after: float = STALE_SECONDS) -> dict[str, Any]:
         with marts.snapshot(home) as con:
             try:
                 _add_marts(con, report, stale_after)
-            except (duckdb.CatalogException, duckdb.BinderException):
+            except duckdb.CatalogException, duckdb.BinderException:
                 report["attention"].append("the marts are those of another version. Run `agentmart load`")
     return report
 

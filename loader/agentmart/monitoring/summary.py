@@ -26,7 +26,7 @@ class Summary:
     problems: list[str] = field(default_factory=list)  # Files that cannot be read, and models and tests that failed.
 
     @classmethod
-    def since(cls, con: Connection, batch_id: int) -> "Summary":
+    def since(cls, con: Connection, batch_id: int) -> Summary:
         causes = [
             f"{count:,} rejected: {reason} (first at {file} line {line})"
             for reason, count, file, line in queries.rejection_causes(con, batch_id)

@@ -29,7 +29,7 @@ class Step:
     error_type: str | None = None
     error: str | None = None
     content: list[tuple[str, str]] = field(default_factory=list)
-    children: list["Step"] = field(default_factory=list)
+    children: list[Step] = field(default_factory=list)
 
 
 @dataclass

@@ -20,7 +20,7 @@ class Change:
     is_catalogue_new: bool
 
     @classmethod
-    def find(cls, con: Connection, home: Home) -> "Change | None":
+    def find(cls, con: Connection, home: Home) -> Change | None:
         """A seed that the warehouse does not hold at all is left for dbt to build."""
         held = dict(con.execute("select name, fingerprint from state.models").fetchall())
         read = {name: seeds.read(home, name) for name in SEEDS}

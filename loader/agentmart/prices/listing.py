@@ -87,6 +87,6 @@ def _parsed(line: bytes, key: str) -> dict[str, Any]:
     try:
         value: dict[str, Any] = json.loads(line)
         value[key]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise AgentmartError(f"seeds/{NAME} is damaged. Restore it, or run `agentmart prices sync`") from None
     return value

@@ -33,7 +33,7 @@ def to_lines(body: bytes, kind: str, is_gzip: bool, most_bytes: int) -> bytes:
     if is_gzip:
         try:
             body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(most_bytes + 1)
-        except (OSError, EOFError, zlib.error):
+        except OSError, EOFError, zlib.error:
             raise Refusal(400, "the body is not whole gzip data") from None
     if len(body) > most_bytes:
         raise Refusal(*TOO_LARGE)

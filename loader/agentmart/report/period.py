@@ -43,7 +43,7 @@ class Period:
         is_repeated = local.utcoffset() != local.replace(fold=1 - local.fold).utcoffset()
         return f"{local:%Y-%m-%d %H:%M}" + f" {local:%Z}" * is_repeated
 
-    def earlier_by(self, shift: timedelta) -> "Period":
+    def earlier_by(self, shift: timedelta) -> Period:
         """As long as this one, from the same time on the clock."""
         since = _floor((self.local(self.since) - shift).astimezone(UTC).replace(tzinfo=None), self.window)
         return replace(self, since=since, until=min(since + (self.until - self.since), self.since))

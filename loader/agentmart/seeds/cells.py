@@ -75,7 +75,7 @@ def day(cell: str) -> str:
             for day_first in (False, True)
             for year, month in ((2000, 1), (2004, 3))
         }
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ValueError("is not a date: write it as YYYY-MM-DD") from None
     reading = readings.pop()
     if readings or reading.year < 1970 or not re.search(r"\d{4}", cell):

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from agentmart.errors import AgentmartError
@@ -22,7 +22,6 @@ from agentmart.storage.sql import Connection, literal, scalar, transaction
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Part = TypeVar("Part", bound=Any)  # Has `nbytes`.
 
 # What the models had read of the records whose content was pruned. Each is a table in `stored`, with a view in `raw`.
 KEPT = ("kept_records", "kept_spans")
@@ -96,13 +95,13 @@ def prepare(con: Connection, folder: Path) -> None:
     delete_unlisted(con)
 
 
-def add(con: Connection, stream: str, groups: Iterable["pa.Table"]) -> None:
+def add(con: Connection, stream: str, groups: Iterable[pa.Table]) -> None:
     """Writes one file with a row group for each table, and lists it in the caller's transaction."""
     if row := write(_folder(con), stream, groups):
         con.execute("insert into state.raw_files values (?, ?, ?, ?, ?, ?)", row)
 
 
-def write(folder: Path, stream: str, groups: Iterable["pa.Table"]) -> list[object] | None:
+def write(folder: Path, stream: str, groups: Iterable[pa.Table]) -> list[object] | None:
     """Returns the file's row for state.raw_files. With no records there is no file."""
     import numpy as np
     from pyarrow import parquet
@@ -132,7 +131,7 @@ def write(folder: Path, stream: str, groups: Iterable["pa.Table"]) -> list[objec
     return [stream, path.name, last_batch, min(ends), max(ends), path.stat().st_size]
 
 
-def rewrite(con: Connection, records: str, change: Callable[["pa.Table"], "pa.Table"]) -> None:
+def rewrite(con: Connection, records: str, change: Callable[[pa.Table], pa.Table]) -> None:
     """Passes each row group of the files that may hold the record_ids in the table `records` through `change`."""
     for stream, name in con.execute(
         f"delete from state.raw_files "
@@ -158,8 +157,8 @@ def merge_small(con: Connection) -> None:
             (folder / name).unlink()
 
 
-def grouped(parts: Iterable[Part]) -> Iterator[list[Part]]:
-    """Runs of parts that each make a row group."""
+def grouped[Part: Any](parts: Iterable[Part]) -> Iterator[list[Part]]:
+    """Runs of parts that each make a row group, by their `nbytes`."""
     group, size = list[Part](), 0
     for part in parts:
         if group and size + part.nbytes > GROUP_BYTES:
@@ -198,7 +197,7 @@ def only(con: Connection, where: str) -> Iterator[None]:
         skip_until(con, None)
 
 
-def _groups(path: Path) -> Iterator["pa.Table"]:
+def _groups(path: Path) -> Iterator[pa.Table]:
     from pyarrow import parquet
 
     with parquet.ParquetFile(path) as file:

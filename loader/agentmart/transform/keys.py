@@ -58,7 +58,7 @@ class KeyIndex:
         )
         try:
             self._files = [self._open(*row) for row in listed.fetchall()]
-        except (OSError, ValueError, EOFError):
+        except OSError, ValueError, EOFError:
             self._files = []
         folder.mkdir(exist_ok=True)
         self._delete_unlisted()

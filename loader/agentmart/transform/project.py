@@ -50,6 +50,6 @@ def _stat_all(path: str) -> list[tuple[str, int, int]]:
             stat = os.stat(path)
             return [(path, stat.st_ctime_ns, stat.st_size)]
         names = sorted(name for name in os.listdir(path) if not name.startswith((".", "~")))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []
     return [file for name in names for file in _stat_all(f"{path}/{name}")]

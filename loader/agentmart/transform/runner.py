@@ -1,7 +1,10 @@
 """Runs dbt in this process, for a loader that holds the turn and has closed the warehouse."""
 
 import gc
+import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -38,7 +41,21 @@ def build_users(home: Home, names: list[str], afresh: bool) -> None:
     _build(home, "--select", *selected, "--exclude", f"+{_OUR_MODELS}", "--indirect-selection", "cautious")
 
 
+@contextmanager
+def _without_dotenv() -> Iterator[None]:
+    """dbt would add the nearest .env at or above the working folder to our environment, which may be any project's."""
+    name = "PYTHON_DOTENV_DISABLED"
+    was_unset = name not in os.environ
+    os.environ.setdefault(name, "1")
+    try:
+        yield
+    finally:
+        if was_unset:
+            del os.environ[name]
+
+
 @cache
+@_without_dotenv()
 def dbt() -> Any:
     """dbt takes over a second to import, and most cycles do without it. Its objects are never garbage."""
     gc.disable()
@@ -50,6 +67,7 @@ def dbt() -> Any:
     return dbtRunner
 
 
+@_without_dotenv()
 def _build(home: Home, *arguments: str, reads_records: bool = True) -> list[Any]:
     runner = dbt()
     from agentmart.transform import plugin

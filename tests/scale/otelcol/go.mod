@@ -1,6 +1,6 @@
 module otelcol
 
-go 1.26.8
+go 1.27
 
 require (
 	github.com/open-telemetry/opentelemetry-collector-contrib/exporter/fileexporter v0.165.1
