@@ -1,6 +1,9 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := $(CURDIR)/.venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
+# Iceberg's latest Spark, 4.1, does not start on Java 25. PyFlink has no build for Python 3.14.
+SPARK_JAVA_HOME ?= $(firstword $(wildcard /usr/lib/jvm/java-21-* /usr/lib/jvm/java-17-*))
+FLINK_PYTHON ?= python3.13
 MAVEN := mvn --quiet --batch-mode --file tests/scale/pom.xml
 # dbt's command line lifts sqlparse's limit. sqlfluff does not, and would skip the longest model.
 SQLFLUFF := $(BIN)/python -c 'import sqlparse, sqlfluff.cli.commands as c; sqlparse.engine.grouping.MAX_GROUPING_TOKENS = None; c.cli()'
@@ -18,9 +21,9 @@ test: .venv/tools
 test-slow: .venv/tools
 	$(BIN)/pytest -n 2 --dist worksteal -m slow
 
-# A Kafka broker, Spark on Iceberg, the Collector and JDBC. Needs Java 17, Maven and Go.
+# A Kafka broker, Spark on Iceberg, the Collector and JDBC. Needs Java 25 and SPARK_JAVA_HOME, Maven and Go.
 test-scale: .venv/extras .venv/jars/ready .venv/collector
-	$(BIN)/pytest -n 2 --dist loadfile tests/scale
+	JAVA_HOME=$(SPARK_JAVA_HOME) $(BIN)/pytest -n 2 --dist loadfile tests/scale
 
 # Real agent frameworks against a stand-in provider. Some need Node and npm.
 test-frameworks: .venv/tools
@@ -37,7 +40,7 @@ soak: .venv/tools
 	AGENTMART_SOAK=1 $(BIN)/pytest -s -m soak
 
 bench: .venv/extras .venv-peers/ready .venv-flink/ready .venv-phoenix/ready
-	$(BIN)/python benchmarks/run.py $(PARTS)
+	SPARK_JAVA_HOME=$(SPARK_JAVA_HOME) $(BIN)/python benchmarks/run.py $(PARTS)
 
 pins: .venv/bin/uv
 	$(BIN)/uv pip compile --quiet --universal --python $(BIN)/python --no-header --no-annotate \
@@ -73,6 +76,6 @@ pins: .venv/bin/uv
 	go build -C tests/scale/otelcol -buildvcs=false -gcflags='all=-N -l' -ldflags=-s -o $(CURDIR)/$@
 
 .venv-%/ready: benchmarks/peers/%.txt | .venv/bin/uv
-	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(@D)
+	$(BIN)/uv venv --quiet --no-project --allow-existing --python $(if $(filter flink,$*),$(FLINK_PYTHON),$(BIN)/python) $(@D)
 	$(INSTALL) --python $(@D)/bin/python --requirement $<
 	touch $@

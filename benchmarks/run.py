@@ -235,7 +235,7 @@ def iceberg(work: Path) -> None:
     """Our own models on Spark and Iceberg: 4M records, and then 100 more. Needs the extras of `make test-scale`."""
     home = new_home(work / "home")
     (work / "spark-defaults.conf").write_text("spark.driver.memory 8g\nspark.sql.shuffle.partitions 4\n")
-    spark = ("env", "SPARK_LOCAL_IP=127.0.0.1", f"SPARK_CONF_DIR={work}")
+    spark = ("env", "SPARK_LOCAL_IP=127.0.0.1", f"SPARK_CONF_DIR={work}", f"JAVA_HOME={os.environ['SPARK_JAVA_HOME']}")
     for shape in (Shape(4_000_000, per_file=100_000), Shape(100, first=2_000_000, suffix="-more.jsonl")):
         feed.write(home / "inbox", shape)
         say(f"spark-land of {shape.records:,}", timed(*spark, BIN / "agentmart", "spark-land", cwd=home))

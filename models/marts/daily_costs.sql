@@ -18,9 +18,10 @@ select
     ] %}
         {{ am_token_total(count) }} as {{ count }},
     {% endfor %}
-    {% for dollars in ['total_cost_usd', 'cache_savings_usd', 'failed_cost_usd', 'list_cost_usd'] %}
-        {{ am_dollar_total(dollars) }} as {{ dollars }}{{ ',' if not loop.last }}
+    {% for dollars in ['total_cost_usd', 'cache_savings_usd', 'failed_cost_usd'] %}
+        {{ am_dollar_total(dollars) }} as {{ dollars }},
     {% endfor %}
+    {{ am_dollar_total('list_cost_usd') }} as list_cost_usd
 {{ am_dimension_columns() }}
 from {{ ref('int_window_usage') }}
 where {{ am_is_touched(['event_date'], ref('int_run_changes')) }}

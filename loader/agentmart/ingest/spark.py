@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import jinja2
 import yaml
+from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as f
 
@@ -31,7 +32,12 @@ def session(home: Home) -> SparkSession:
     builder = SparkSession.builder.enableHiveSupport()
     for name, value in outputs["spark"]["server_side_parameters"].items():
         builder = builder.config(name, jinja2.Template(str(value)).render(env_var=environment.get))
-    return builder.getOrCreate()
+    try:
+        return builder.getOrCreate()
+    except PySparkRuntimeError as error:
+        raise AgentmartError(
+            f"Spark did not start: {error} Spark 4.1 needs Java 17 or 21, which JAVA_HOME can point to."
+        ) from None
 
 
 def land(home: Home) -> int:

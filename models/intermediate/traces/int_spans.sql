@@ -28,9 +28,14 @@ with resent as (
     where node in (select node from {{ arrivals }} group by node having count(*) > 1)
 ),
 
+copies as (
+    select * from resent
+    where arrival > 1
+),
+
 spans as (
     select * from {{ arrivals }}
-    anti join (select * from resent where arrival > 1) as copies using (record_id, span_place)
+    anti join copies using (record_id, span_place)
 ),
 
 edges as (
