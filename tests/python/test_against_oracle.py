@@ -81,6 +81,7 @@ def test_random_batches_equal_the_oracle(new_site, seed):
 
 
 @pytest.mark.usefixtures("tiny_key_files")
+@pytest.mark.slow
 def test_cycles_that_overlap_with_publishing_and_the_other_marts_equal_the_oracle(site, monkeypatch):
     monkeypatch.setattr(cycles, "HEAVY_RECORDS", 12)
     monkeypatch.setattr(cycles, "LIGHT_RECORDS", 6)

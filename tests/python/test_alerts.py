@@ -113,6 +113,7 @@ def test_the_new_metrics_by_arithmetic_in_any_order_of_arrival(site):
     assert [alert["rule"] for alert in site.status()["alerts"]] == ["Quiet"]
 
 
+@pytest.mark.slow
 def test_silences_and_budgets_of_crowded_runs_equal_those_worked_out_run_by_run(new_site):
     site, rng = new_site(), random.Random(0)
     scopes = {"All": lambda tenant: None, "Each": lambda tenant: tenant}

@@ -66,6 +66,7 @@ def test_a_steady_trickle_does_not_keep_loaded_files_from_being_deleted(site):
     assert not old.exists()
 
 
+@pytest.mark.slow
 def test_status_metrics_logs_cron_and_a_second_daemon(site, tmp_path):
     port = free_port()
     site.seed("alert_rules", "rule,metric,threshold,agent_id", "Any failure,error rate,0%,*")

@@ -80,6 +80,7 @@ def test_a_build_from_elsewhere_upgrades_reprices_and_publishes_the_users_model(
     assert {path: path.read_bytes() for path in site.home.seeds.iterdir()} == seeds
 
 
+@pytest.mark.slow
 def test_a_users_model_that_fails_withholds_only_itself(site):
     for name, check in (
         ("sturdy", "true"),

@@ -115,6 +115,7 @@ def test_status_names_only_what_is_unknown_or_unread(with_no_settings, site):
     assert "names that are not read: exception, tokens_out, total_cost. Map them in the var fields" in printed
 
 
+@pytest.mark.slow
 def test_fields_and_dimensions_reach_history_rejected_records_spans_and_alerts(site):
     own = {"created_at": time.time(), "billing": {"tokens": {"in": 1000}}, "Model": "claude-sonnet", "elapsed": 1.25}
     site.drop(
@@ -175,6 +176,7 @@ def test_the_readmes_own_log_gives_cost_by_team(site):
     assert site.rows(re.search(r'query "(select team.*)"', readme)[1]) == [("support", Decimal("0.0087"))]
 
 
+@pytest.mark.slow
 def test_the_documented_fields_read_litellms_logging_payload(site):
     """LiteLLM 1.115's payloads for a call, a hit in its cache and a failure, without most unused keys."""
     usage = {"prompt_tokens": 2000, "completion_tokens": 300, "total_tokens": 2300}

@@ -70,6 +70,7 @@ def test_a_warehouse_restored_from_a_twin_does_not_use_these_files(site, new_sit
     assert duplicates(site) == 1
 
 
+@pytest.mark.slow
 def test_a_home_stored_before_there_were_key_files_opens_whole(site):
     history(site, *"ab")
     with open_pipeline(site.home) as pipeline:

@@ -66,9 +66,8 @@ def add_fault(site, name):
     path.write_text(path.read_text().replace(text, f"{text} {fault}"))
 
 
-@pytest.mark.parametrize(
-    "fault", ["staging", *(pytest.param(name, marks=pytest.mark.slow) for name in list(FAULTS)[1:])]
-)
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.slow
 def test_what_a_model_fails_on_is_set_aside(site, fault):
     add_fault(site, fault)
     site.load(run(input_tokens=0))

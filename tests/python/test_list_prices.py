@@ -73,6 +73,7 @@ def calls_to_try(provider, model):
             )
 
 
+@pytest.mark.slow
 def test_every_model_of_every_provider_costs_what_the_library_says(site):
     by_id = {provider.id: provider for provider in providers}
     calls = [
@@ -249,7 +250,7 @@ ADJUSTMENTS = [
 ]
 
 
-@pytest.mark.parametrize("by", ["load", "dbt"])
+@pytest.mark.parametrize("by", ["load", pytest.param("dbt", marks=pytest.mark.slow)])
 def test_adjustments_multiply_and_reach_history(site, by):
     tokens = {"model": "gpt-4o-2024-08-06", "input_tokens": 400_000}  # One dollar.
     records = {

@@ -81,6 +81,7 @@ def test_other_conventions_and_departures_from_the_format(site):
     ]
 
 
+@pytest.mark.slow
 def test_each_call_has_its_own_model_and_tier_and_the_run_is_split(site):
     site.seed("dim_models", f"{PRICE_HEADER},above_input_tokens", "big,p,1,10", "big,p,2,20,1000", "small,p,0.1,0")
     site.set_vars(otlp_tenant_attribute="org", otlp_status_attribute="purpose")

@@ -89,6 +89,7 @@ def plant(site):
     return records
 
 
+@pytest.mark.slow
 def test_pruned_content_is_nowhere_and_every_figure_stays(site, new_site):
     records = plant(site)
     for stack in ("langchain-langfuse", "vercel-6", "crewai-openinference", "google-adk-legacy", "llamaindex-otel"):
@@ -287,6 +288,7 @@ def test_a_kill_or_a_full_disk_leaves_the_old_state_or_the_new(site, monkeypatch
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can run a command as another user")
+@pytest.mark.slow
 def test_another_user_can_read_no_prompt_and_watch_prunes_on_a_setting(site):
     with TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)

@@ -138,6 +138,7 @@ def test_twins(at_once, number, case):
 @pytest.mark.usefixtures("tiny_key_files")
 @pytest.mark.soak
 @pytest.mark.parametrize("seed", range(20 if SOAK else 2))
+@pytest.mark.slow
 def test_any_order_of_arrival_gives_the_same(at_once, site, seed):
     arriving = list(exports())
     random.Random(seed).shuffle(arriving)

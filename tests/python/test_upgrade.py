@@ -17,6 +17,7 @@ RELEASES = {"format 1": "3789396"}
 
 
 @pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.slow
 def test_a_released_home_opens_whole(tmp_path, release):
     archive = subprocess.run(["git", "archive", "-o", tmp_path / "old.tar", RELEASES[release]], cwd=REPO)
     if archive.returncode and not os.environ.get("CI"):

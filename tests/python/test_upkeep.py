@@ -9,6 +9,7 @@ import subprocess
 import sys
 
 import duckdb
+import pytest
 
 from agentmart.home import Home
 from agentmart.ingest import inbox, repeats
@@ -22,6 +23,7 @@ def size_of(folder):
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
 
 
+@pytest.mark.slow
 def test_prune_cuts_at_local_midnight_gives_space_back_and_stays_pruned(site):
     rng = random.Random(1)
     site.set_vars(reporting_timezone="America/New_York")

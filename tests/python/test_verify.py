@@ -1,6 +1,7 @@
 import pytest
 
 
+@pytest.mark.slow
 def test_verify_passes_whatever_the_users_prices_and_vars(site, tmp_path):
     site.seed("dim_models", "not,a,price,file")
     site.set_vars(window_minutes=1, filtered_statuses=[])
