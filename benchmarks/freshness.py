@@ -8,8 +8,8 @@ import statistics
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,7 +17,7 @@ from pathlib import Path
 import feed
 from agentmart.home import Home
 from agentmart.publish import marts
-from harness import BIN, peer, written_bytes
+from harness import BIN, peer
 
 TICK = 0.1  # The feed writes one file a stream this often, since Spark cannot follow a growing one.
 WARM_UP_SECONDS = 10  # From the start of the daemon. Spark is given three times as long.
@@ -33,11 +33,9 @@ class Freshness:
     p50: float
     p95: float
     p99: float
-    kb_per_cycle: int | None = None  # Written by the daemon.
 
     def __str__(self) -> str:
-        written = f", {self.kb_per_cycle:,} kB written a cycle" if self.kb_per_cycle else ""
-        return f"p50 {self.p50:.2f} s, p95 {self.p95:.3f} s, p99 {self.p99:.2f} s{written}"
+        return f"p50 {self.p50:.2f} s, p95 {self.p95:.3f} s, p99 {self.p99:.2f} s"
 
 
 def _ticks(rate: int, seconds: int, late_percent: int, first: int) -> Iterator[tuple[dict[str, bytes], int]]:
@@ -98,16 +96,17 @@ def delays(written: Sightings, seen: Sightings) -> Freshness:
 
 
 @contextmanager
-def watching(home: Path) -> Iterator[Sightings]:
-    """Polls the window mart on a held connection, for the runs that are added."""
+def watching(home: Path, every: float) -> Iterator[Sightings]:
+    """Polls the window mart on a held connection, for the runs that are added in the last two days."""
+    runs = f"{RUNS} where window_start >= '{datetime.fromtimestamp(time.time() - 2 * 86_400, UTC).date()}'"
     seen: Sightings = []
     is_over = threading.Event()
     with marts.connect(Home(home)) as con:
-        before = con.execute(RUNS).fetchall()[0][0]
+        before = con.execute(runs).fetchall()[0][0]
 
         def read() -> None:
-            while not is_over.wait(0.05):
-                visible = con.execute(RUNS).fetchall()[0][0] - before
+            while not is_over.wait(every):
+                visible = con.execute(runs).fetchall()[0][0] - before
                 seen.append((time.time(), visible))
 
         reader = threading.Thread(target=read)
@@ -119,43 +118,13 @@ def watching(home: Path) -> Iterator[Sightings]:
             reader.join()
 
 
-@contextmanager
-def _running(process: subprocess.Popen[str], read: Callable[[], None]) -> Iterator[None]:
-    reader = threading.Thread(target=read)
-    reader.start()
-    try:
-        yield
-    finally:
-        os.killpg(process.pid, signal.SIGTERM)
-        process.wait()
-        reader.join()
-
-
 def of_agentmart(home: Path, rate: int, seconds: int, late_percent: int = 0) -> Freshness:
     command = [BIN / "agentmart", "watch", "--home", home]
-    daemon = subprocess.Popen(command, stderr=subprocess.DEVNULL, text=True, start_new_session=True)
-    seen: Sightings = []
-    bytes_written: list[int] = []  # The daemon's total at each publish.
-    since = datetime.fromtimestamp(time.time() - 2 * 86_400, UTC).date()
-    count = f"select coalesce(sum(total_traces), 0) from agent_performance_metrics where window_start >= '{since}'"
-    with marts.connect(Home(home)) as con:
-        before = con.execute(count).fetchall()[0][0]
-
-        def read() -> None:
-            while daemon.returncode is None:
-                visible = con.execute(count).fetchall()[0][0] - before
-                is_new = seen and visible != seen[-1][1]
-                seen.append((time.time(), visible))
-                if is_new and time.time() > seen[0][0] + WARM_UP_SECONDS:
-                    with suppress(OSError):  # Only Linux counts them.
-                        bytes_written.append(written_bytes(daemon.pid))
-                time.sleep(0.02)
-
-        with _running(daemon, read):
-            result = _measure(home / "inbox", seen, rate, WARM_UP_SECONDS, seconds, late_percent)
-    if bytes_written:
-        result.kb_per_cycle = (bytes_written[-1] - bytes_written[0]) // len(bytes_written) // 1000
-    return result
+    with watching(home, 0.02) as seen, subprocess.Popen(command, stderr=subprocess.DEVNULL) as daemon:
+        try:
+            return _measure(home / "inbox", seen, rate, WARM_UP_SECONDS, seconds, late_percent)
+        finally:
+            daemon.terminate()
 
 
 def of_spark(folder: Path, prices: Path, rate: int, seconds: int) -> Freshness:
@@ -165,7 +134,15 @@ def of_spark(folder: Path, prices: Path, rate: int, seconds: int) -> Freshness:
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     spark = subprocess.Popen(command, cwd=folder, text=True, start_new_session=True, **pipes)
     seen: Sightings = []
-    with _running(spark, lambda: seen.extend(tuple(json.loads(line)) for line in spark.stdout if line[0] == "[")):
+    reader = threading.Thread(
+        target=lambda: seen.extend(tuple(json.loads(line)) for line in spark.stdout if line[0] == "[")
+    )
+    reader.start()
+    try:
         while not (folder / "checkpoints").exists() and spark.poll() is None:
             time.sleep(0.2)
         return _measure(folder / "inbox", seen, rate, 3 * WARM_UP_SECONDS, seconds)
+    finally:
+        os.killpg(spark.pid, signal.SIGTERM)
+        spark.wait()
+        reader.join()

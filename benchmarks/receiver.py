@@ -123,7 +123,7 @@ def most_of_phoenix(folder: Path, spans: int) -> float:
 def steady(home: Path, rate: int, seconds: int) -> str:
     """The delay from each answer to BI, and the memory of the daemon and its receiver after each fifth of the time."""
     body, count, answered, memory = _bodies(), rate * seconds // SPANS, [], []
-    with _ours(home) as (pid, send), freshness.watching(home) as seen:
+    with _ours(home) as (pid, send), freshness.watching(home, 0.05) as seen:
         started = time.time()
         for number in range(count):
             time.sleep(max(0, started + number * SPANS / rate - time.time()))

@@ -22,7 +22,8 @@ from spans import ELEVEN, agent, chat, export, failure, span, to_protobuf, tool
 from support import free_port, post, run, wait_for
 
 RULES = [
-    "rule,metric,threshold,agent_id,tenant_id,min_runs",
+    "rule,metric,threshold,agent_id,tenant_id,min_runs,environment",
+    "Placed,daily_budget,1,placed,,,*",
     "Failing,error_rate,20%,helpdesk,*,",
     "Runaway,window_tokens,5000,*,,",
     "Dear,window_cost,1,spender,,",
@@ -135,6 +136,11 @@ def test_silences_and_budgets_of_crowded_runs_equal_those_worked_out_run_by_run(
             expected += [(rule, scope, (b - a) / 60) for a, b in itertools.pairwise(times) if b - a > limit]
     order = "rule <> 'Spent', rule, tenant_id, period_start"
     assert site.rows(f"select rule, tenant_id, observed from alerts order by {order}") == expected
+
+
+def test_a_star_on_a_dimension_leaves_out_the_runs_that_have_no_value(site):
+    site.load(*(run(agent="placed", cost_usd=2, **place) for place in ({}, {"environment": "a"}, {"environment": "b"})))
+    assert site.rows("select environment, observed from alerts order by all") == [("a", 2), ("b", 2)]
 
 
 def test_load_tells_of_current_breaches_once_and_tries_a_failed_delivery_again(site, hook, caplog):

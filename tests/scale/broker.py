@@ -1,6 +1,5 @@
 """A real Kafka broker on loopback, with a plain listener and one for SASL over TLS."""
 
-import socket
 import subprocess
 import sys
 import time
@@ -9,6 +8,8 @@ from pathlib import Path
 
 from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient
+
+from support import free_port
 
 JARS = Path(sys.prefix) / "jars"
 PASSWORD = "hunter2-secret"
@@ -22,17 +23,12 @@ _JAVA = [
 ]
 
 
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
 class Broker:
     def __init__(self, folder, joining=None):
         """With `joining`, a second node of that broker's cluster."""
         self.folder, self.id, self.process = folder, 2 if joining else 1, None
-        self.address, self.secure_address = (f"127.0.0.1:{_free_port()}" for _ in range(2))
-        self.controller = joining.controller if joining else f"127.0.0.1:{_free_port()}"
+        self.address, self.secure_address = (f"127.0.0.1:{free_port()}" for _ in range(2))
+        self.controller = joining.controller if joining else f"127.0.0.1:{free_port()}"
         self.certificate = joining.certificate if joining else folder / "broker.pem"
         self.client_settings = (
             "security.protocol=SASL_SSL\nsasl.mechanism = SCRAM-SHA-512\nsasl.username=mart\n"
