@@ -190,6 +190,8 @@ LangSmith:
   reasoning_tokens:
     - {key: langsmith.metadata.usage_metadata, pattern: '"(?:\w+_)?reasoning": ?(\d+)'}
     - {key: gen_ai.usage.output_token_details, pattern: 'reasoning.: ?(\d+)'}
+  # A span whose start is handled before its end is marked OK then, and OpenTelemetry lets nothing change that.
+  failed: [{key: exception.type, scope: langsmith}]
 
 Langfuse:
   metadata:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from spans import OPERATION, TOKENS_IN, agent, chat, export, failure, span, tool
+from spans import OPERATION, TOKENS_IN, agent, attribute_list, chat, export, failure, span, tool
 
 KIND = "openinference.span.kind"
 WORKFLOW = {OPERATION: "invoke_workflow", "gen_ai.workflow.name": "flow"}
@@ -190,3 +190,13 @@ def test_a_sub_agent_is_in_its_callers_session(site):
     ]
     site.load(export(*spans), stream="otlp")
     assert site.rows("select session_id, total_traces from agent_sessions") == [("s", 2)]
+
+
+def test_an_exception_on_a_span_that_is_ok_is_a_failure_only_from_langsmith(site):
+    def run_of(trace, scope, message):
+        event = {"attributes": attribute_list({"exception.type": "Exception", "exception.message": message})}
+        return export(span(1, None, agent(f"a{trace}"), trace, status={"code": 1}, events=[event]), scope=scope)
+
+    cases = [("langsmith", "KeyError('x')"), ("langsmith", "GraphInterrupt(())"), ("other", "KeyError('x')")]
+    site.load(*(run_of(trace, *case) for trace, case in enumerate(cases, 1)), stream="otlp")
+    assert site.column("select error_type from agent_runs order by agent_id") == ["KeyError", None, None]

@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 import threading
+import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -52,6 +53,7 @@ class Handler(BaseHTTPRequestHandler):
         call = self.server.script.next_call(text, model, api.tool_names(request), counts)
         body, events = reply(call, request)
         if call.failed:
+            time.sleep(1.5)  # As a real one takes, so that an emitter handles a span's start apart from its end.
             self.answer(500, json.dumps(FAILURE))
         elif request.get("stream") or ":stream" in path:
             self.answer(200, "".join(map(as_server_sent, events)), "text/event-stream")
