@@ -1,7 +1,7 @@
 {{ config(
     materialized='incremental_batches',
     meta={
-        'strategy': 'replace', 'key': ['window_start', 'run_id'],
+        'strategy': 'replace', 'key': ['window_start', 'run_id', 'loaded_batch'],
         'triggers': ['int_affected_traces', 'int_duplicates', 'int_repriced_keys']
     }
 ) }}
@@ -18,10 +18,11 @@ with calls as (
 ),
 
 -- Every run takes its id and its time from one record or span, so these rows name all that the marts may hold of it.
+-- A new price changes no count, so it names batch 0. It must not replace a row that a lagging mart has yet to read.
 changed as (
     {% for condition in [is_affected, am_is_touched(['record_id'], ref('int_duplicates')), is_repriced] %}
         select
-            {{ 'null as' if condition == is_repriced }} batch_id,
+            {{ '0 as' if condition == is_repriced }} batch_id,
             record_id as run_id,
             event_ts,
             session_id
@@ -38,7 +39,7 @@ changed as (
     where batch_id <= {{ am_done_batch() }} and {{ is_affected }}
     union all
     select
-        null as batch_id,
+        0 as batch_id,
         run_id,
         event_ts,
         session_id

@@ -5,7 +5,8 @@ from decimal import Decimal
 
 import pytest
 
-from support import PRICE_HEADER, run
+from spans import agent, chat, export, span
+from support import PRICE_HEADER, core_cycle, dbt_succeeded, run
 
 PRICES = [
     f"{PRICE_HEADER},valid_from,cache_read_price_per_1k,cache_write_price_per_1k,above_input_tokens",
@@ -84,3 +85,17 @@ def test_additional_cache_tokens_and_days_across_daylight_saving(site):
         (date(2026, 11, 1), 2 * cost, 2 * saved),
         (date(2026, 11, 2), cost, saved),
     ]
+
+
+@pytest.mark.slow
+def test_a_price_edit_hides_no_earlier_correction_from_the_marts_that_lag(site):
+    record = run(event_id="e", model="claude-sonnet", input_tokens=1)
+    site.load(record)
+    site.load(export(span(2, 1, agent("helper", {"session.id": "own"})), span(3, 2, chat(1000))), stream="otlp")
+    site.drop(record | {"input_tokens": 1000})
+    site.drop(export(span(1, None, agent("caller", {"session.id": "outer"}))), stream="otlp")
+    core_cycle(site)
+    site.seed("dim_models", PRICE_HEADER, "claude-sonnet,anthropic,2,0")
+    assert dbt_succeeded(site.dbt("run"))
+    assert site.rows("select sum(kept), sum(duplicates) from record_counts where source = 'agent_runs'") == [(1, 1)]
+    assert site.rows("select session_id, total_cost_usd from agent_sessions") == [("outer", 2)]
