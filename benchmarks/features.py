@@ -9,6 +9,7 @@ from pathlib import Path
 import feed
 from agentmart.home import Home
 from agentmart.prices import listing
+from agentmart.publish import marts
 from harness import Cost, agentmart, new_home
 
 Writer = Callable[[int, int], None]  # Puts the records or spans from one number until another in the inbox.
@@ -119,6 +120,14 @@ CASES = (
     *(plain_records, twenty_paths, five_dimensions, listed_models, thousand_rules),
     *(plain_spans, escaped_spans, twin_spans),
 )
+
+
+def totals(home: Path) -> tuple[str, int, int]:
+    """The stream, its runs and their tokens. No feature may change them."""
+    with marts.connect(Home(home)) as con:
+        return con.execute(
+            "select source, count(*), sum(input_tokens + output_tokens) from agent_runs group by 1"
+        ).fetchall()[0]
 
 
 def loads(home: Path, case: Callable[[Path], Writer], size: int) -> tuple[Cost, Cost]:

@@ -152,8 +152,12 @@ def trickle(work: Path) -> None:
 
 
 def options(work: Path) -> None:
+    plain = {}
     for case in features.CASES:
         large, small = features.loads(fresh(work / "home"), case, 500_000)
+        stream, *totals = features.totals(work / "home")
+        if plain.setdefault(stream, totals) != totals:
+            raise RuntimeError(f"{case.__name__} has {totals} runs and tokens, and not {plain[stream]}")
         say(case.__name__, f"500,000 in {large}; then 100 in {small.seconds:.2f} s")
 
 

@@ -16,7 +16,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
-import pytest
 from click.testing import CliRunner
 from pyarrow import parquet
 
@@ -109,12 +108,9 @@ def steady_feed(site, burst=0):
         thread.join()
 
 
-def client_environment(version):
-    """The environment in which Python imports an older DuckDB. `make test` installs them."""
-    folder = BIN.parent / "clients" / version
-    if not (folder / "duckdb").is_dir():
-        pytest.skip(f"DuckDB {version} is not installed")
-    return os.environ | {"PYTHONPATH": str(folder)}
+def older_client():
+    """The environment in which Python imports DuckDB 1.5, which `make test` installs."""
+    return os.environ | {"PYTHONPATH": str(BIN.parent / "clients/1.5")}
 
 
 def core_cycle(site):

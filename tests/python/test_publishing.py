@@ -15,7 +15,7 @@ from agentmart.daemon.cycles import Cycles
 from agentmart.pipeline import open_pipeline
 from agentmart.publish import generations, marts, merging
 from agentmart.publish.generations import GRACE_SECONDS
-from support import SOAK, client_environment, numbered, run, steady_feed, wait_for
+from support import SOAK, numbered, older_client, run, steady_feed, wait_for
 
 
 def python(code, *arguments, env=None):
@@ -27,7 +27,7 @@ def python(code, *arguments, env=None):
 @pytest.mark.soak
 @pytest.mark.parametrize("version", ["1.5", "2.0"])
 def test_held_connections_keep_seeing_whole_cycles_under_load(site, version):
-    env = client_environment(version) if version == "1.5" else None
+    env = older_client() if version == "1.5" else None
     site.watch()
     with steady_feed(site, burst=6000):
         wait_for(site.numbers)
@@ -121,7 +121,7 @@ def test_spares_are_merged_and_published_again(site, monkeypatch):
     assert len(generations.Generations(site.home.published).names()) == 2
     read = "import duckdb, sys; print(duckdb.connect(sys.argv[1], read_only=True).execute(sys.argv[2]).fetchall())"
     totals = "select count(*), sum(input_tokens) from agent_runs"
-    assert python(read, site.home.bi, totals, env=client_environment("1.5")) == f"[(54000, {sum(range(54_000))})]\n"
+    assert python(read, site.home.bi, totals, env=older_client()) == f"[(54000, {sum(range(54_000))})]\n"
 
 
 def test_a_failure_in_the_background_is_raised_and_loses_nothing(site):
