@@ -35,6 +35,8 @@ WRONG = {
     f"{PRICE_HEADER}\nm,p,0,003,0,015": "line 2: the row has more cells than the header",
     f"{PRICE_HEADER},above_input_tokens\nm,p,1,1,200000": "line 2: this is a long-context tier",
     "model,provider,input_price_per_1k\nm,p,1": "line 1: the column output_price_per_1k is missing",
+    f'{PRICE_HEADER},note\nm,p,1,1,"a deal\nn,p,2,2': "line 2: a quoted cell does not end",
+    f'{PRICE_HEADER},note\nm,p,1,1,"a deal\nn,p,2,2,"another"\n': "line 2: a quoted cell does not end",
     f"{PRICE_HEADER},Model\nm,p,1,1,n": "two columns are named model",
     f"{PRICE_HEADER}\nm,caf\udce9,1,1": "line 2: this is not UTF-8",
     "": "the column model is missing",
@@ -57,6 +59,26 @@ def test_a_saved_form_reads_as_the_clean_file(tmp_path, form):
 def test_a_mistake_is_reported_with_its_line(tmp_path, text):
     with pytest.raises(seeds.SeedError, match=WRONG[text]):
         read(tmp_path, text)
+
+
+def test_a_remark_may_run_over_several_lines(tmp_path):
+    seed = read(tmp_path, f'{PRICE_HEADER},note\r\nm,p,1,1,"a ""deal"",\nuntil May"\r\nn,p,2,2\r\n')
+    assert [row["note"] for row in seed.rows] == ['a "deal",\nuntil May', None]
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [
+        ("daily_budget;1.500", "is ambiguous"),
+        ("daily_budget;$1.500", "is ambiguous"),
+        ("monthly_budget;80%", "not a percentage"),
+    ],
+)
+def test_a_limit_that_could_be_misread_is_refused(tmp_path, rule, message):
+    (tmp_path / "seeds").mkdir()
+    (tmp_path / "seeds/alert_rules.csv").write_text(f"metric;threshold\nerror_rate;5%\nwindow_cost;0.125\n{rule}\n")
+    with pytest.raises(seeds.SeedError, match=f"^seeds/alert_rules.csv line 4: .*{message}"):
+        seeds.read(Home.at(tmp_path), "alert_rules")
 
 
 def test_reordered_and_added_columns_reprice_history(site):

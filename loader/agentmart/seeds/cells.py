@@ -42,8 +42,16 @@ def amount(cell: str) -> str:
     return f"{Decimal(cell).normalize():f}"
 
 
-def amount_or_percentage(cell: str) -> str:
-    return f"{Decimal(amount(cell[:-1].strip())) / 100:f}" if cell.endswith("%") else amount(cell)
+class Share(str):
+    """A number that was written as a percentage."""
+
+
+def threshold(cell: str) -> str:
+    if cell.endswith("%"):
+        return Share(f"{Decimal(amount(cell[:-1].strip())) / 100:f}")
+    if re.fullmatch(r"[^\d.,]*[1-9]\d{0,2}\.\d{3}\D*", cell):  # Unlike a price, a limit may well be in the thousands.
+        raise ValueError("is ambiguous: write thousands with no separator, and other than three decimals")
+    return amount(cell)
 
 
 def multiplier(cell: str) -> str:

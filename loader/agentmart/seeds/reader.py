@@ -4,6 +4,7 @@ import csv
 import hashlib
 import io
 import json
+from _csv import Reader
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -79,7 +80,7 @@ def read(home: Home, name: str) -> Seed:
         if first != line:
             same = " and ".join(column for column in key if row[column])
             mistakes.append((line, f"line {first} already has this {same}. Keep one of the two"))
-    if mistakes := mistakes or shape.check(list(rows.values())):
+    if mistakes := mistakes or shape.check(list(rows.values())) or _check_quotes(text, delimiter, table):
         raise SeedError(name, mistakes)
     return Seed(path, text, delimiter, header_line, header, columns, [row for _, row in rows.values()])
 
@@ -88,13 +89,30 @@ def _find_table(text: str, shape: Shape) -> tuple[str, list[tuple[int, list[str]
     """The delimiter, and the numbered rows from the header on. The header is the row that names most columns."""
     best: tuple[int, str, list[tuple[int, list[str]]]] = (0, ",", [(1, [])])
     for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+        reader = _reader(text, delimiter)
         table = [(reader.line_num, cells) for cells in reader if "".join(cells).strip()]
         for index, (_, cells) in enumerate(table[:20]):
             named = len(shape.columns.keys() & map(keyword, cells))
             if named > best[0]:
                 best = (named, delimiter, table[index:])
     return best[1:]
+
+
+def _check_quotes(text: str, delimiter: str, table: list[tuple[int, list[str]]]) -> list[tuple[int, str]]:
+    """A remark may run over several lines, but one with no closing quote would swallow the rows after it."""
+    if not any("\n" in cell or "\r" in cell for _, cells in table for cell in cells):
+        return []
+    reader, line = _reader(text.removeprefix("\ufeff"), delimiter, strict=True), 0
+    try:
+        for _ in reader:
+            line = reader.line_num
+    except csv.Error:
+        return [(line + 1, "a quoted cell does not end where it should. Is a closing quote missing?")]
+    return []
+
+
+def _reader(text: str, delimiter: str, strict: bool = False) -> Reader:
+    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
 def _read_row(shape: Shape, header: list[str], cells: list[str]) -> Row:

@@ -26,8 +26,13 @@ def _check_tiers(rows: list[tuple[int, Row]]) -> list[tuple[int, str]]:
 
 
 def _check_rates(rows: list[tuple[int, Row]]) -> list[tuple[int, str]]:
-    message = "an error rate's threshold is a share from 0 to 1, or a percentage such as 5%"
-    return [(line, message) for line, row in rows if row["metric"] == "error_rate" and float(row["threshold"] or 0) > 1]
+    mistakes = []
+    for line, row in rows:
+        if row["metric"] == "error_rate" and float(row["threshold"] or 0) > 1:
+            mistakes.append((line, "an error rate's threshold is a share from 0 to 1, or a percentage such as 5%"))
+        elif row["metric"] != "error_rate" and isinstance(row["threshold"], cells.Share):
+            mistakes.append((line, f"the threshold of {row['metric']} is an amount, and not a percentage"))
+    return mistakes
 
 
 def _check_limits(rows: list[tuple[int, Row]]) -> list[tuple[int, str]]:
@@ -92,7 +97,7 @@ SHAPES = {
         columns={
             "rule": cells.text,
             "metric": cells.one_of(*_METRICS),
-            "threshold": cells.amount_or_percentage,
+            "threshold": cells.threshold,
             "tenant_id": cells.text,
             "agent_id": cells.text,
             "min_runs": cells.count,
