@@ -18,9 +18,12 @@ class Home:
         """The home at `path`, else at AGENTMART_HOME, else in the current folder. It need not exist."""
         return cls(Path(path or os.environ.get("AGENTMART_HOME") or ".").expanduser().resolve())
 
-    def require(self) -> Home:
+    def exists(self) -> bool:
         project = self.root / "dbt_project.yml"
-        if not project.is_file() or b"agentmart" not in project.read_bytes():
+        return project.is_file() and b"agentmart" in project.read_bytes()
+
+    def require(self) -> Home:
+        if not self.exists():
             raise AgentmartError(
                 f"{self.root} is not an agentmart home. Run `agentmart init` there, or name one with --home."
             )

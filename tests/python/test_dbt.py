@@ -12,6 +12,7 @@ import pytest
 
 from agentmart.home import Home
 from agentmart.pipeline import open_pipeline
+from agentmart.transform import scaffold
 from spans import chat, export, span
 from support import BIN, NO_TESTS, PRICE_HEADER, REPO, Site, dbt_succeeded, run
 
@@ -218,6 +219,20 @@ def test_vars_reach_history_and_a_wrong_one_is_named(site):
     site.set_vars(window_minutes="five")
     assert "window_minutes must be a whole number" in site.cli("load").stderr
     assert site.rows("select status, is_success, error_message from agent_runs order by 1") == expected
+
+
+def test_a_new_home_adds_its_folders_to_a_gitignore_that_is_there(tmp_path):
+    (tmp_path / ".gitignore").write_text("mine")
+    subprocess.run(["git", "init", "--quiet"], cwd=tmp_path, check=True)
+    scaffold.create(Home.at(tmp_path))
+    paths = ["mine", "inbox/otlp/a.jsonl", "data/private/raw/a.parquet"]
+    assert subprocess.check_output(["git", "check-ignore", *paths], cwd=tmp_path, text=True).split() == paths
+
+
+def test_init_leaves_another_dbt_project_alone(tmp_path):
+    (tmp_path / "dbt_project.yml").write_text("name: theirs\n")
+    assert "another dbt project" in Site(Home.at(tmp_path)).cli("init").stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["dbt_project.yml"]
 
 
 def test_init_overwrites_nothing(site):

@@ -4,6 +4,7 @@ import hashlib
 import shutil
 from pathlib import Path
 
+from agentmart.errors import AgentmartError
 from agentmart.home import STREAMS, Home
 from agentmart.storage import privacy
 
@@ -18,6 +19,9 @@ _GENERATED = ("data/", "inbox/", "archive/", "target/", "logs/", "dbt_packages/"
 
 def create(home: Home) -> list[str]:
     """Adds what the home lacks and overwrites nothing. Returns the files it wrote."""
+    is_new = not (home.root / "dbt_project.yml").exists()
+    if not (is_new or home.exists()):
+        raise AgentmartError(f"{home.root} holds another dbt project. Give agentmart a folder of its own with --home.")
     project = (PROJECT / "dbt_project.yml").read_text()
     for ours, theirs in FOLDERS.items():
         project = project.replace(f"[{ours}]", f"[.agentmart/{ours}, {theirs}]")
@@ -30,9 +34,11 @@ def create(home: Home) -> list[str]:
     missing = [name for name in files if not (home.root / name).exists()]
     for folder in ("seeds", "models"):
         (home.root / folder).mkdir(parents=True, exist_ok=True)
+    if is_new and ".gitignore" not in missing:  # Or Git would take in the prompts.
+        with (home.root / ".gitignore").open("a") as file:
+            file.write("\n" + files[".gitignore"])
     for name in missing:
         (home.root / name).write_text(files[name])
-    home.require()
     create_inbox(home)
     return missing
 
