@@ -116,6 +116,8 @@ def test_refusals_name_their_cause_and_cost_other_clients_nothing(site, monkeypa
         (400, "not an OTLP export", TRACES, good[:-3], PROTOBUF, token),
         (400, "not an OTLP export", TRACES, b"[" * 100_000, JSON, token),
         (400, "must be an array", TRACES, b'{"resourceSpans": [{"scopeSpans": 1}]}', JSON, token),
+        (400, "scopeSpans", TRACES, b'{"resourceSpans": [{"spans": [{}]}]}', JSON, token),
+        (400, "scopeSpans", TRACES, b'{"resourceSpans": [{"scope_spans": [{"spans": [{}]}]}]}', JSON, token),
         (400, "/v1/runs", TRACES, jsonl(run()), JSON, token),
         (400, "not an OTLP export", TRACES, b"x" * 5_000_000, JSON, token),
         (400, "gzip", RUNS, gzip.compress(numbered(0, 99))[:-9], LINES, zipped),

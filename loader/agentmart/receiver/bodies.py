@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import json
+import re
 import resource
 import sys
 import zlib
@@ -16,6 +17,7 @@ from agentmart.ingest import otlp
 PROTOBUF, JSON, LINES = "application/x-protobuf", "application/json", "application/x-ndjson"
 MOST_BYTES = 64 << 20  # Before gzip, and after.
 _MOST_MEMORY = 2 << 30
+_SOME_SPAN = rb'"spans"\s*:\s*\[?\s*\{'
 
 
 class Refusal(Exception):
@@ -45,7 +47,7 @@ def to_lines(body: bytes, kind: str, is_gzip: bool, most_bytes: int) -> bytes:
             return otlp.lines_of_protobuf(body)
         export = json.loads(body.decode("utf-8-sig", "replace"))
         lines = b"".join(otlp.to_lines(export))
-        if not lines and export and ("resourceSpans" not in export or b"instrumentationLibrarySpans" in body):
+        if not lines and export and ("resourceSpans" not in export or re.search(_SOME_SPAN, body)):
             raise ValueError("it has no resourceSpans with scopeSpans. Run records go to /v1/runs")
     except (DecodeError, ValueError, RecursionError) as error:
         raise Refusal(400, f"the body is not an OTLP export of traces in {kind}: {error}") from None
