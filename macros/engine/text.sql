@@ -35,7 +35,7 @@
 {%- endmacro %}
 
 
-{# A 63-bit hash for finding candidates quickly. A match is always confirmed on the real values. #}
+{# A 63-bit hash. For copies of records and for traces, which are many, a match is confirmed on the real values. #}
 {% macro am_lookup_key(columns) %}{{ return(adapter.dispatch('am_lookup_key')(columns)) }}{% endmacro %}
 {% macro duckdb__am_lookup_key(columns) %}cast(hash({{ columns }}) >> 1 as bigint){% endmacro %}
 

@@ -9,6 +9,7 @@
         'millis': 'a number of milliseconds from 0 to 10 billion',
         'seconds': 'a number of seconds from 0 to 10 million',
         'dollars': 'an amount from 0 to under 1 million',
+        'flag': 'true or false',
         'time': 'an ISO 8601 or epoch time in the years 2000 to 2099',
     }[kind] }}
 {%- endmacro %}
@@ -85,7 +86,7 @@
 {% macro am_unreadable_field() -%}
     {%- set last = [] -%}
     case
-    {%- for name, field in am_fields().items() if field.kind in ['time', 'count', 'millis', 'seconds', 'dollars', 'tools'] %}
+    {%- for name, field in am_fields().items() if field.kind in ['time', 'count', 'millis', 'seconds', 'dollars', 'flag', 'tools'] %}
         {%- set value = 'given_' ~ name -%}
         {%- set called -%}
             case source {% for stream in am_record_streams() %}when '{{ stream }}' then '{{ am_spelling(name, field, stream) }}' {% endfor %}end
@@ -95,6 +96,8 @@
         {%- else %}
         when {{ am_is_unreadable(name ~ '_text', value) }}
             {%- if field.kind == 'time' %} or ({{ value }} is not null and {{ am_is_out_of_range(value) }}){% endif %}
+            {#- Python's str() of a flag that is not set, as LiteLLM writes cache_hit. -#}
+            {%- if field.kind == 'flag' %} and {{ name }}_text <> 'None'{% endif %}
             then {{ called }} || ' is not {{ am_expected(field.kind) }}'
         {%- endif -%}
     {%- endfor %}

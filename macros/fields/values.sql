@@ -45,7 +45,10 @@
 
 
 {% macro am_to_flag(text) -%}
-    case lower({{ text }}) when 'true' then true when '1' then true when 'false' then false when '0' then false end
+    case
+        when lower(trim({{ text }})) in ('true', 'yes', '1', '1.0') then true
+        when lower(trim({{ text }})) in ('false', 'no', '0', '0.0') then false
+    end
 {%- endmacro %}
 
 

@@ -1,6 +1,6 @@
 {#
     Content is whatever may quote a person: prompts, answers, the text of errors, and the values of a rejected record.
-    It stays in the raw files, from which it can be removed, and no model stores it.
+    It stays in the raw files, from which it can be removed, and no model stores it unless a var says so.
 #}
 
 {# Whether staging is being run for `agentmart trace`, whose rows are not stored. #}

@@ -91,6 +91,10 @@
 {%- endmacro %}
 
 
+{# The columns of a price that are in dollars for 1,000 tokens. #}
+{% macro am_rate_columns() %}{{ return(['input', 'output', 'cache_read', 'cache_write', 'cache_write_1h']) }}{% endmacro %}
+
+
 {# An aggregate: of several reasons, the one that is easiest to mend. #}
 {% macro am_first_unpriced_reason() -%}
     case when bool_or(unpriced_reason = 'no_price') then 'no_price' else min(unpriced_reason) end

@@ -18,7 +18,7 @@
 
 {# What two records with only a trace id must agree in, to be copies. #}
 {% macro am_compared_columns() -%}
-    source, event_ts, tenant_id, agent_id, event_id, event_type, trace_id, session_id, model, status, error_key,
+    source, event_ts, tenant_id, agent_id, event_id, event_type, trace_id, session_id, model, status, is_success, error_key,
     latency_ms, {{ am_listed(am_token_columns()) }} reported_cost_usd, tool_calls
 {%- endmacro %}
 

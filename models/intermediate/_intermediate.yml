@@ -50,7 +50,8 @@ models:
     data_tests: *one_for_each_trace
   - name: int_changes
     description: >
-      One row for each record or span that a later batch has judged again, with the last such batch. Every correction
-      reaches the marts through this table: they drop what they hold under these keys, and take the new rows.
+      One row for each record or span that a later batch has judged again, with the last such batch, and one for each
+      run that it has priced again. Every correction reaches the marts through this table: they drop what they hold under
+      these keys, and take the new rows.
     data_tests:
       - am_unique_key: {arguments: {columns: [loaded_batch, run_id, window_start, session_id]}}

@@ -27,7 +27,7 @@ changed as (
             event_ts,
             session_id
         from {{ am_searchable(ref('stg_records')) }}
-        where batch_id <= {{ am_done_batch() }} and {{ condition }}
+        where batch_id <= {{ am_done_batch() }} and reject_reason is null and {{ condition }}
         union all
     {% endfor %}
     select

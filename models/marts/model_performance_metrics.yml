@@ -1,6 +1,6 @@
 models:
   - name: model_performance_metrics
-    description: One row for each window, tenant and model. A run counts under each model that it used.
+    description: One row for each window, tenant, provider and model. A run counts under each model that it used.
     config:
       access: public
       contract: {enforced: true}

@@ -15,7 +15,7 @@ select
     from_minute,
     until_minute,
     nullif(above_tokens, -1) as above_input_tokens,
-    {% for rate in ['input', 'output', 'cache_read', 'cache_write', 'cache_write_1h'] %}
+    {% for rate in am_rate_columns() %}
         {{ rate }} as {{ rate }}_price_per_1k,
     {% endfor %}
     call_fee as call_fee_usd,

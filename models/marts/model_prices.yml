@@ -1,6 +1,8 @@
 models:
   - name: model_prices
-    description: One row for each price of each model, provider and service tier that has been seen, before adjustments.
+    description: >
+      One row for each price of each model, provider and service tier that has been seen, before adjustments. A model
+      that only a corrected call named stays until the next rebuild.
     config:
       access: public
       contract: {enforced: true}

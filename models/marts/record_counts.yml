@@ -1,6 +1,6 @@
 models:
   - name: record_counts
-    description: One row for each stream and micro-batch, with what became of its records.
+    description: One row for each stream and batch, with what became of its records.
     config:
       access: public
       contract: {enforced: true}
@@ -12,7 +12,7 @@ models:
         description: '{{ doc("am_source") }}'
       - name: loaded_batch
         data_type: bigint
-        description: The number of the micro-batch.
+        description: The number of the batch.
       - name: loaded_at
         data_type: timestamp
         description: '{{ doc("am_loaded_at") }}'
@@ -27,7 +27,7 @@ models:
         description: Records left out for their status, action or age.
       - name: duplicates
         data_type: bigint
-        description: Later copies of a record or a run.
+        description: Copies of a record or a run that do not count.
       - name: rejected
         data_type: bigint
         description: Records that could not be read, or that conflict with an earlier one.

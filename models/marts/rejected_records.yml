@@ -1,6 +1,6 @@
 models:
   - name: rejected_records
-    description: One row for each rejected record or span. Its text stays in the warehouse.
+    description: One row for each rejected record or span. Its text stays in the raw files.
     config:
       access: public
       contract: {enforced: true}

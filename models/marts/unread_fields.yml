@@ -1,7 +1,7 @@
 models:
   - name: unread_fields
     description: >
-      One row for each micro-batch and each name that looks like usage, a cost, a model or an error and was not read, or
+      One row for each batch and each name that looks like usage, a cost, a model or an error and was not read, or
       each status that is not known.
     config:
       access: public

@@ -32,8 +32,8 @@ CASES = {
         (1, 0, 1),
     ),
     "only a trace_id": (
-        [run(trace_id="t"), run(trace_id="t"), run(trace_id="t", tool_calls=["x"])],
-        (2, 1, 0),
+        [run(trace_id="t"), run(trace_id="t"), run(trace_id="t", tool_calls=["x"]), run(trace_id="t", success=False)],
+        (3, 1, 0),
     ),
     "an empty event_id falls back to the trace": ([run(event_id="", trace_id="t")] * 2, (1, 1, 0)),
     "empty ids are no ids": ([run(event_id="", trace_id="")] * 2, (2, 0, 0)),

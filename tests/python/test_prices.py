@@ -99,3 +99,13 @@ def test_a_price_edit_hides_no_earlier_correction_from_the_marts_that_lag(site):
     assert dbt_succeeded(site.dbt("run"))
     assert site.rows("select sum(kept), sum(duplicates) from record_counts where source = 'agent_runs'") == [(1, 1)]
     assert site.rows("select session_id, total_cost_usd from agent_sessions") == [("outer", 2)]
+
+
+@pytest.mark.slow
+def test_price_edits_pass_over_rejected_records(site):
+    site.load('{"no": "time"}')
+    site.load(run(cost_usd=1))
+    site.seed("price_adjustments", "multiplier", "2")
+    site.load()
+    assert site.value("select cost_usd from agent_runs") == 2
+    assert dbt_succeeded(site.dbt("test", "--select", "int_changes", "int_windows"))

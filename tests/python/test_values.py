@@ -58,6 +58,8 @@ KEPT = [
     (run(status=" ok "), {"status": "OK", "is_success": True}),
     (run(status="Completed"), {"is_success": True}),
     (run(status="TIMEOUT"), {"is_success": False}),
+    *((run(success=no), {"is_success": False}) for no in (False, 0, 0.0, "False", " no ")),
+    *((run(success=yes, cache_hit=yes), {"is_success": True}) for yes in (True, 1, "Yes", "", "None")),
     (run(status="OK", error_message=SECRET), {"is_success": False, "error_message": None}),
     (
         run(status="", error_message=" ", tenant_id="", input_tokens="", tool_calls="", model=""),
@@ -118,6 +120,8 @@ REJECTED = [
         (run(input_tokens=bad), "input_tokens is not")
         for bad in (SECRET, float("nan"), float("inf"), "NaN", -1, 1.5, 10**30, True, [1], "0x10")
     ),
+    *((run(success=bad), "success is not true or false") for bad in ("failed", 2, {"ok": False})),
+    (run(cache_hit="miss"), "cache_hit is not true or false"),
     (run(output_tokens="n/a"), "output_tokens is not"),
     (run(cache_read_tokens=-1), "cache_read_tokens is not"),
     (run(cache_write_tokens={}), "cache_write_tokens is not"),

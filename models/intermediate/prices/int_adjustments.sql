@@ -6,7 +6,7 @@ with seeded as (
         model,
         tenant_id,
         case when service_tier is not null then {{ am_service_tier('service_tier') }} end as service_tier,
-        cast(coalesce(valid_from, '1970-01-01') as timestamp) as valid_from,
+        coalesce(cast(valid_from as timestamp), {{ am_first_day() }}) as valid_from,
         cast(multiplier as double) as multiplier
     from {{ ref('price_adjustments') }}
 ),

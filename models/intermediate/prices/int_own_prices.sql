@@ -1,6 +1,6 @@
 {{ config(materialized='ephemeral') }}
 
-{% set rates = ['input', 'output', 'cache_read', 'cache_write', 'cache_write_1h'] %}
+{% set rates = am_rate_columns() %}
 
 with listings as (
     {{ am_new_rows(ref('int_listings')) }}
@@ -30,7 +30,7 @@ seeded as (
         {% endfor %}
         own.model,
         own.provider,
-        cast(coalesce(own.valid_from, '1970-01-01') as timestamp) as valid_from,
+        coalesce(cast(own.valid_from as timestamp), {{ am_first_day() }}) as valid_from,
         coalesce(cast(own.above_input_tokens as bigint), -1) as above_tokens
     from names
     left join {{ ref('dim_models') }} as own on names.name = own.model

@@ -3,7 +3,7 @@
     meta={'strategy': 'replace', 'key': ['price_key'], 'triggers': ['int_listings']}
 ) }}
 
-{% set rates = ['input', 'output', 'cache_read', 'cache_write', 'cache_write_1h'] %}
+{% set rates = am_rate_columns() %}
 
 -- A service tier that the catalogue does not price apart costs the same as the standard one.
 with listed as (

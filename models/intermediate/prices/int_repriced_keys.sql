@@ -4,9 +4,8 @@
 ) }}
 
 {% set row = am_struct_from([
-    'valid_from', 'from_minute', 'above_tokens', 'provider', 'price_source', 'priced_as',
-    'input', 'output', 'cache_read', 'cache_write', 'cache_write_1h', 'call_fee', 'adjustments',
-]) %}
+    'valid_from', 'from_minute', 'above_tokens', 'provider', 'price_source', 'priced_as', 'call_fee', 'adjustments',
+] + am_rate_columns()) %}
 
 with digests as (
     select

@@ -10,7 +10,7 @@ models:
   - name: int_twins
     description: One row for each new call that may have twins, with the most that they say and whether it gives way.
   - name: int_counted_calls
-    description: One row for each new call, merged with its twins and priced.
+    description: One row for each new call, merged with its twins, with its price key.
   - name: int_holders
     description: One row for each new span that is a run, with its agent, its caller and its failure.
   - name: int_traced_runs
@@ -18,4 +18,4 @@ models:
     columns:
       - {name: run_id, data_tests: [unique]}
   - name: int_kept_traced_runs
-    description: One row for each new traced run that is neither filtered nor a duplicate.
+    description: One row for each new or rejudged traced run that is neither filtered nor a duplicate.
