@@ -1,4 +1,4 @@
-"""The questions that the loader asks of the models. Only alerts, the report and erasure have their own.
+"""The questions that the loader asks of the models.
 
 Each works on the warehouse, and those on marts alone on a published file too.
 """

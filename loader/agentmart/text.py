@@ -1,4 +1,4 @@
-"""Users' text, made safe to show."""
+"""Text to show: users' text made safe, and counts."""
 
 import re
 
@@ -14,3 +14,7 @@ def plain(text: object) -> str:
 
 def one_line(text: object) -> str:
     return plain(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

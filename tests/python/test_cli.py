@@ -27,6 +27,8 @@ def test_names_stay_text_in_every_format(site):
     rows = list(csv.reader(io.StringIO(site.cli("query", sql, "--format", "csv").stdout)))
     assert rows[2:] == [["</script><b>x", "-1"], ["'=1+1", "-1"], ["'@sum(1)", "-1"]]
     assert [row["agent_id"] for row in json.loads(site.cli("query", sql, "--format", "json").stdout)] == NAMES
+    nested = site.cli("query", "select histogram(date '2026-01-01') as h, ['nan'::double] as l", "--format", "json")
+    assert json.loads(nested.stdout) == [{"h": {"2026-01-01": 1}, "l": [None]}]
 
 
 @pytest.mark.parametrize(
@@ -36,6 +38,7 @@ def test_names_stay_text_in_every_format(site):
         (("query", "create table t (a int)"), "read-only"),
         (("status", "--home", "seeds"), "Run `agentmart init`"),
         (("prune", "--before", "01/02/2026"), "YYYY-MM-DD"),
+        (("forget", "--tenant", "acme", "--where", "Tenant_ID=globex"), "only once"),
     ],
 )
 def test_an_error_names_the_fix_and_shows_no_traceback(site, arguments, message):

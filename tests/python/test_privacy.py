@@ -113,6 +113,8 @@ def test_pruned_content_is_nowhere_and_every_figure_stays(site, new_site):
         assert files_holding(site.home.data, text) == []
     assert "content was pruned" in site.cli("rejects").stdout
     assert "tool search" in site.cli("trace", f"{1:032x}", "--content").stdout
+    record = site.value("select run_id from agent_runs where source = 'agent_runs' and tool_call_count = 2")
+    assert "tool search" in site.cli("trace", record).stdout
     assert dbt_succeeded(site.dbt("build", "--full-refresh", "--exclude-resource-type", "unit_test"))
     assert site.everything() == before
 
@@ -237,6 +239,13 @@ def test_the_users_models_follow_an_erasure_and_a_repricing_or_are_withdrawn(sit
     (site.root / "models/guarded.sql").write_text((site.root / "models/growing.sql").read_text())
     assert dbt_succeeded(site.dbt("build", "--full-refresh", "--select", "guarded"))
     assert site.column("select tenant_id from guarded") == ["default"] * 2
+    assert "broken is withdrawn" in site.cli("prune", "--before", "2026-01-01").stdout
+
+
+def test_a_dry_run_publishes_what_it_loads(site):
+    site.drop(run(tenant_id="leaver", input_tokens=1))
+    assert "Would forget 1 record" in site.cli("forget", "--tenant", "leaver", "--dry-run").stdout
+    assert site.numbers() == [1]
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """The command group, and what every command shares."""
 
 import os
+import signal
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -69,6 +70,21 @@ def labels_of(tenant: str | None, where: tuple[str, ...]) -> dict[str, str]:
     """The values of --tenant and --where, by their columns' names."""
     labels = {} if tenant is None else {"tenant_id": tenant}
     for name, _, value in (map(str.strip, pair.partition("=")) for pair in where):
-        if not (name and value) or labels.setdefault(name, value) != value:
+        labels.setdefault(name, value)
+        if not (name and value) or any(name.lower() == each.lower() and value != labels[each] for each in labels):
             raise click.UsageError("--where takes NAME=VALUE, and each name only once.")
     return labels
+
+
+def on_first_signal(finish: Callable[[], None]) -> None:
+    """The first SIGTERM or Ctrl-C calls `finish`. A second stops the process at once."""
+
+    def handle_with(handler: Any) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, handler)
+
+    def first(*_: object) -> None:
+        handle_with(signal.SIG_DFL)
+        finish()
+
+    handle_with(first)

@@ -7,8 +7,7 @@ from pathlib import Path
 import click
 
 from agentmart.cli.app import given_home, main, with_home
-from agentmart.cli.load import progress_bar
-from agentmart.cli.output import say, show
+from agentmart.cli.output import progress_bar, say, show
 from agentmart.home import Home
 
 _SAMPLE_WINDOWS = """

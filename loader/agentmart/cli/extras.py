@@ -7,11 +7,11 @@ from typing import Any
 
 import click
 
-from agentmart.cli.app import main, with_home
-from agentmart.cli.load import on_first_signal
+from agentmart.cli.app import main, on_first_signal, with_home
 from agentmart.cli.output import say
 from agentmart.errors import AgentmartError
 from agentmart.home import STREAMS, Home
+from agentmart.text import plural
 
 
 @contextmanager
@@ -67,6 +67,5 @@ def spark_land(home: Home) -> None:
     """
     with _extra("spark"):
         from agentmart.ingest.spark import land
-    from agentmart.monitoring.summary import plural
 
     say(f"Landed {plural(land(home), 'record')}. Now run `dbt build --target spark`.")

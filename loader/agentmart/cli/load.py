@@ -1,16 +1,15 @@
 """Commands that bring data in: init, load and watch."""
 
-import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 import click
 
 from agentmart.cli import logs
-from agentmart.cli.app import main, with_home
-from agentmart.cli.output import note, say
+from agentmart.cli.app import main, on_first_signal, with_home
+from agentmart.cli.output import note, progress_bar, say
 from agentmart.home import STREAMS, Home
 
 
@@ -33,40 +32,6 @@ def _after_load_options(command: Callable[..., None]) -> Callable[..., None]:
         help="Archive or delete only files unchanged for this long.",
     )
     return action(quiet(command))
-
-
-def on_first_signal(finish: Callable[[], None]) -> None:
-    """The first SIGTERM or Ctrl-C calls `finish`. A second stops the process at once."""
-
-    def handle_with(handler: Any) -> None:
-        for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, handler)
-
-    def first(*_: object) -> None:
-        handle_with(signal.SIG_DFL)
-        finish()
-
-    handle_with(first)
-
-
-@contextmanager
-def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """Draws on a terminal only."""
-    if not sys.stderr.isatty():
-        yield lambda stage, done, total: None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = (
-        "{task.description}",
-        progress.BarColumn(),
-        progress.DownloadColumn(),
-        progress.TimeElapsedColumn(),
-    )
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Starting", total=None)
-        yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total + 1)
 
 
 @main.command()

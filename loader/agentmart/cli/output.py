@@ -5,7 +5,8 @@ import json
 import math
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from decimal import Decimal
 from itertools import islice
@@ -29,6 +30,26 @@ def say(text: object = "") -> None:
 
 def note(text: object) -> None:
     click.echo(plain(text), err=True)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Draws on a terminal only."""
+    if not sys.stderr.isatty():
+        yield lambda stage, done, total: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        "{task.description}",
+        progress.BarColumn(),
+        progress.DownloadColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total + 1)
 
 
 def show(columns: Sequence[str], rows: Rows, form: str = "table") -> None:
@@ -76,14 +97,23 @@ def _json(columns: Sequence[str], rows: Rows) -> None:
     names = [name if name not in columns[:i] else f"{name}_{i + 1}" for i, name in enumerate(columns)]
     separator = "["
     for row in rows:
-        finite = (None if isinstance(value, float) and not math.isfinite(value) else value for value in row)
-        sys.stdout.write(f"{separator}\n{to_json(dict(zip(names, finite, strict=True)))}")
+        sys.stdout.write(f"{separator}\n{to_json(dict(zip(names, row, strict=True)))}")
         separator = ","
     sys.stdout.write("[]\n" if separator == "[" else "\n]\n")
 
 
 def to_json(value: object, indent: int | None = None) -> str:
-    def convert(item: object) -> object:
-        return float(item) if isinstance(item, Decimal) else item.isoformat() if isinstance(item, date) else str(item)
+    return json.dumps(_in_json_types(value), indent=indent)
 
-    return json.dumps(value, default=convert, indent=indent)
+
+def _in_json_types(value: object) -> object:
+    match value:
+        case None | str() | int():
+            return value
+        case float() | Decimal():
+            return float(value) if math.isfinite(value) else None
+        case dict():
+            return {_in_json_types(key): _in_json_types(each) for key, each in value.items()}
+        case list() | tuple():
+            return list(map(_in_json_types, value))
+    return value.isoformat() if isinstance(value, date) else str(value)

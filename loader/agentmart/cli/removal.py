@@ -8,7 +8,7 @@ import click
 from agentmart.cli.app import labels_of, main, where_option, with_home
 from agentmart.cli.output import say
 from agentmart.home import Home
-from agentmart.text import one_line
+from agentmart.text import one_line, plural
 
 if TYPE_CHECKING:
     from agentmart.maintenance.removal import Removed
@@ -35,7 +35,6 @@ def prune(home: Home, before: str, content: bool, dry_run: bool) -> None:
       agentmart prune --before 2026-01-01 --dry-run
     """
     from agentmart.maintenance import retention
-    from agentmart.monitoring.summary import plural
 
     verb = "Would remove" if dry_run else "Removed"
     if content:
@@ -46,7 +45,8 @@ def prune(home: Home, before: str, content: bool, dry_run: bool) -> None:
         day = date.fromisoformat(before)
     except ValueError:
         raise click.UsageError("Without --content, costs go too, so --before must be a date: YYYY-MM-DD.") from None
-    say(f"{verb} {plural(retention.prune(home, day, dry_run), 'record')} from before {day}.")
+    removed = retention.prune(home, day, dry_run)
+    _report(f"{verb} {plural(removed.records, 'record')} from before {day}.", removed)
 
 
 @main.command()
@@ -58,6 +58,8 @@ def prune(home: Home, before: str, content: bool, dry_run: bool) -> None:
 def forget(home: Home, path: str | None, tenant: str | None, where: tuple[str, ...], dry_run: bool) -> None:
     """Erase a customer's records and spans, or those that a file or a folder holds, even if a copy holds them too.
 
+    What waits in the inbox is loaded first, also with --dry-run.
+
     \b
     Examples:
       agentmart forget --tenant acme --dry-run
@@ -65,7 +67,6 @@ def forget(home: Home, path: str | None, tenant: str | None, where: tuple[str, .
       agentmart forget inbox/agent_runs/staging-by-mistake.jsonl
     """
     from agentmart.maintenance import erasure
-    from agentmart.monitoring.summary import plural
 
     if bool(labels := labels_of(tenant, where)) == bool(path):
         raise click.UsageError("Name either a PATH, or a customer with --tenant or --where.")

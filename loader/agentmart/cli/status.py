@@ -12,7 +12,7 @@ from agentmart.monitoring.health import STALE_SECONDS
 
 @main.command()
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@click.option("--check", is_flag=True, help="Exit non-zero if loading is failing or the backlog is stale.")
+@click.option("--check", is_flag=True, help="Exit 1 if loading, a test or an alert is failing, or data is stale.")
 @click.option(
     "--stale-after", default=STALE_SECONDS, metavar="SECONDS", show_default=True, help="When a backlog is stale."
 )

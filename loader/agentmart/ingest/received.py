@@ -12,7 +12,7 @@ from agentmart.home import Home
 from agentmart.storage.disk import write_whole
 
 SUFFIX = ".received"
-STREAMS = ("agent_runs", "otlp")
+_RECEIVED_STREAMS = ("agent_runs", "otlp")
 
 
 def folder(home: Home, stream: str) -> Path:
@@ -37,7 +37,7 @@ def has_our_lines(path: str) -> bool:
 
 def files(home: Home) -> Iterator[tuple[str, str, os.stat_result]]:
     """The stream, path and state of each, and of each draft."""
-    for stream in STREAMS:
+    for stream in _RECEIVED_STREAMS:
         with suppress(FileNotFoundError), os.scandir(folder(home, stream)) as entries:
             for entry in entries:
                 with suppress(FileNotFoundError):

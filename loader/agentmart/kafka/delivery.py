@@ -3,7 +3,8 @@
 A marker file holds the next offset to write. Under a lock, a delivery writes its draft, moves the marker, and only
 then renames the draft into the inbox. Whoever comes next finishes a delivery that died between the last two steps.
 
-A topic that is deleted and made again starts its offsets anew, so each topic id has its own marker.
+A topic that is deleted and made again starts its offsets anew, so each topic id has its own marker. A home of
+storage format 1 may hold a `marker.new` that a kill left, which is no marker.
 """
 
 import fcntl
@@ -68,8 +69,8 @@ class Partition:
             self._save(marker := _skipping(marker, held) if marker.is_restored else marker)
             return marker
 
-    def deliver(self, messages: list[Message]) -> int:
-        """Returns how many were new. When it returns, they are on disk and their offsets may be committed."""
+    def deliver(self, messages: list[Message]) -> None:
+        """When it returns, they are on disk and their offsets may be committed."""
         with self._turn() as marker:
             for message in messages:
                 if message.offset == marker.next_offset - 1 and marker.last_checksum not in (None, _checksum(message)):
@@ -79,7 +80,7 @@ class Partition:
             for start, end in marker.skipped:
                 new = [message for message in new if not start <= message.offset < end]
             if not new:
-                return 0
+                return
             end = new[-1].offset + 1
             offsets = f"{self._topic_id}-{marker.next_offset:020}-{end}"
             name = f"{self._name}.{offsets}-{_checksum(new[0]):08x}{MESSAGES_SUFFIX}"
@@ -90,7 +91,6 @@ class Partition:
             sync(self._folder)
             self._save(marker)
             self._release(marker)
-            return len(new)
 
     def back_up(self, target: Home) -> None:
         """A backup has no inbox, so its position is before any file that is still there."""

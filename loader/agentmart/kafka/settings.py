@@ -1,4 +1,4 @@
-"""The Kafka client's settings. They hold passwords, so no value from the file may reach a message or a log."""
+"""The Kafka client's settings. They hold passwords, so what may be secret reaches no message or log."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,6 +7,7 @@ from agentmart.errors import AgentmartError
 
 # Counting each message once depends on the first two, and `debug` would log handshakes.
 _RESERVED = ("enable.auto.commit", "enable.partition.eof", "debug", "bootstrap.servers", "group.id")
+_ENDINGS_OF_NO_SECRET = (".ms", "bytes", ".protocol", ".mechanism", ".mechanisms")
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,14 @@ class Settings:
             if not equals:
                 raise AgentmartError(f"{path} line {number} is not of the form name=value.")
             if name in _RESERVED:
-                raise AgentmartError(f"{path} line {number}: remove {name}, which agentmart sets itself.")
+                raise AgentmartError(f"{path} line {number}: remove {name}, which cannot be set here.")
             values[name] = value
         return cls(values)
 
     def hide(self, message: object) -> str:
         """The client quotes values in its errors."""
         text = str(message)
-        for value in sorted(filter(None, self.values.values()), key=len, reverse=True):
+        secrets = [value for name, value in self.values.items() if value and not name.endswith(_ENDINGS_OF_NO_SECRET)]
+        for value in sorted(secrets, key=len, reverse=True):
             text = text.replace(value, "***")
         return text

@@ -39,9 +39,8 @@ def forget(home: Home, path: str | Path, dry_run: bool = False) -> Removed:
             _mark_records_of(con, name)
             if (removed := Removed(removal.count_doomed(con))).records:
                 if not dry_run:
-                    removed.notes = removal.commit(
-                        pipeline, "forgotten", partial(removal.remove_whole, con, "forgotten")
-                    )
+                    remove = partial(removal.remove_whole, con, "forgotten")
+                    removed.notes = removal.commit(pipeline, "forgotten", remove, is_erasure=True)
                 return removed
         raise AgentmartError(f"Nothing was loaded from {path}, or it is already forgotten.")
 
@@ -50,7 +49,6 @@ def forget_customer(home: Home, labels: dict[str, str], dry_run: bool = False) -
     """Erases the records and spans that have all these values, of tenant_id or of dimensions."""
     with removal.built_pipeline(home) as pipeline:
         _load_inbox(pipeline)
-        pipeline.transform(core_only=False)
         con = pipeline.connection()
         removed = Removed(*customers.mark(con, labels))
         if not removal.count_doomed(con):
@@ -59,7 +57,7 @@ def forget_customer(home: Home, labels: dict[str, str], dry_run: bool = False) -
         removed.holders = holders.of(con, home)
         if not dry_run:
             incidents.forget(home, labels)
-            removed.notes = removal.commit(pipeline, "erased", partial(_erase, con))
+            removed.notes = removal.commit(pipeline, "erased", partial(_erase, con), is_erasure=True)
             incidents.forget(home, labels)  # The daemon has gone on checking the old marts.
         return removed
 
@@ -87,7 +85,8 @@ def _erase(con: Connection) -> None:
 def _load_inbox(pipeline: Pipeline) -> None:
     """What is still waiting there would otherwise come in afterwards."""
     pipeline.intake.scan()
-    pipeline.intake.load(sys.maxsize, is_final=True)
+    if pipeline.intake.load(sys.maxsize, is_final=True):
+        pipeline.update()
     remove_received(pipeline.home, pipeline.intake.ledger)
 
 

@@ -66,12 +66,14 @@ def remove_whole(con: Connection, fate: str) -> None:
         con.execute(f"delete from stored.{table} where record_id in (from doomed)")
 
 
-def commit(pipeline: Pipeline, done: str, remove: Callable[[], None], rebuilds: bool = True) -> list[str]:
+def commit(
+    pipeline: Pipeline, done: str, remove: Callable[[], None], rebuilds: bool = True, is_erasure: bool = False
+) -> list[str]:
     """Runs `remove` in a transaction. Then, if it `rebuilds`, makes the marts and the warehouse's file anew.
 
     `done` is what has then happened to the records, such as "pruned". Returns notes on the user's models.
     """
-    con, plan, is_erasure = pipeline.connection(), _plan_of(pipeline), done in ("forgotten", "erased")
+    con, plan = pipeline.connection(), _plan_of(pipeline)
     try:
         with transaction(con):
             remove()

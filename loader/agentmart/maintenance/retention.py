@@ -12,23 +12,23 @@ from agentmart.storage import raw
 from agentmart.storage.sql import Connection, identifier
 
 
-def prune(home: Home, before: date, dry_run: bool = False) -> int:
-    """Removes what happened before midnight of `before`, in the reporting time zone. Returns how many records."""
+def prune(home: Home, before: date, dry_run: bool = False) -> Removed:
+    """Removes what happened before midnight of `before`, in the reporting time zone."""
     with removal.built_pipeline(home) as pipeline:
         con = pipeline.connection()
         cutoff = times.parse(before.isoformat(), queries.zone(con))
         if cutoff.replace(tzinfo=UTC) > datetime.now(UTC):
             raise AgentmartError(f"{before} is in the future. Every event until then would be filtered out.")
         queries.mark_records_before(con, "doomed", cutoff)
-        count = removal.count_doomed(con)
+        removed = Removed(removal.count_doomed(con))
 
         def remove() -> None:
             removal.remove_whole(con, "pruned")
             con.execute("insert into raw.retention values (?)", [cutoff])
 
         if not dry_run:
-            removal.commit(pipeline, "pruned", remove)
-        return count
+            removed.notes = removal.commit(pipeline, "pruned", remove)
+        return removed
 
 
 def prune_content(home: Home, before: str, dry_run: bool = False) -> Removed:

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from agentmart import queries
 from agentmart.storage.sql import Connection
+from agentmart.text import plural
 
 _REMEDIES = {
     "no_price": "The catalogue has no price, or the seller is not known: add a row to seeds/dim_models.csv for {}",
@@ -42,10 +43,6 @@ class Summary:
 
     def __str__(self) -> str:
         return describe_counts(self.records)
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def describe_counts(counts: dict[str, int]) -> str:

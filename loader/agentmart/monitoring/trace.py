@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
+from itertools import repeat
 from typing import Any
 
 from agentmart import queries
@@ -67,7 +68,7 @@ def find(home: Home, id_: str, with_content: bool = False) -> Trace:
 
 
 def _of_record(record: Row, costs: dict[int, Decimal | None], payloads: dict[int, str]) -> Step:
-    id_, tools = record["record_id"], zip(record["tool_calls"], record["tool_errors"] or [], strict=False)
+    id_, tools = record["record_id"], zip(record["tool_calls"], record["tool_errors"] or repeat(None), strict=False)
     name = f"record {record['agent_id']}" + (f" on {record['model']}" if record["model"] else "")
     return Step(
         name + " (filtered, or a duplicate)" * (id_ not in costs),

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from typing import Any
 
-from agentmart.monitoring.summary import plural
 from agentmart.report.scope import Scope
 from agentmart.report.views import Row, Views, short
 from agentmart.storage.sql import identifier
+from agentmart.text import plural
 
 MOST_SERIES = 7  # Of a chart, besides one for the rest.
 _NO_MODEL, _NO_VALUE = "no model named", "not set"
