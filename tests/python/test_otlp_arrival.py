@@ -29,7 +29,8 @@ def test_shuffled_split_and_resent_spans_give_the_same_marts(new_site, seed):
     resent = rng.sample(spans, len(spans) // 3)
     arriving = rng.sample(spans + resent, len(spans + resent))
     for part in range(4):
-        piecemeal.drop(*map(export, arriving[part::4]), stream="otlp")
+        # Lines differ between the files, or one that starts as another ends would be taken for its continuation.
+        piecemeal.drop(*(export(each, resource={"part": part}) for each in arriving[part::4]), stream="otlp")
         core_cycle(piecemeal) if rng.random() < 0.5 else piecemeal.load()
     piecemeal.load()
     assert marts_of(piecemeal) == marts_of(at_once)
