@@ -118,10 +118,24 @@ def test_spares_are_merged_and_published_again(site, monkeypatch):
     with marts.snapshot(site.home) as con:
         sizes = "select max(count) from pragma_storage_info('agent_runs') where column_name = 'source'"
         assert con.execute(sizes).fetchall()[0][0] >= 2 * 9000
-    assert len(generations.Generations(site.home.published).names()) == 2
+    assert len(generations.Generations(site.home.published).names()) == 1 + generations.MAX_RETIRED
     read = "import duckdb, sys; print(duckdb.connect(sys.argv[1], read_only=True).execute(sys.argv[2]).fetchall())"
     totals = "select count(*), sum(input_tokens) from agent_runs"
     assert python(read, site.home.bi, totals, env=older_client()) == f"[(54000, {sum(range(54_000))})]\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="spares are reused on Linux only")
+def test_a_daemon_makes_all_its_spares_at_once_and_uses_them(site, monkeypatch):
+    monkeypatch.setattr(generations, "GRACE_SECONDS", 60)
+    with open_pipeline(site.home) as pipeline:
+        cycles, inodes = Cycles(pipeline), []
+        for number in range(generations.MAX_RETIRED):
+            site.drop(run(input_tokens=number))
+            pipeline.intake.scan()
+            cycles.run(pipeline.intake.load())
+            inodes.append({path.stat().st_ino for path in site.home.published.glob("[gs][ep]*/*.duckdb")})
+    assert inodes == [inodes[0]] * generations.MAX_RETIRED
+    assert site.numbers() == list(range(generations.MAX_RETIRED))
 
 
 def test_a_failure_in_the_background_is_raised_and_loses_nothing(site):

@@ -25,6 +25,7 @@ class Cycles:
         self.worker, self.publishing = Worker(), Worker()
         self._merger = Merger(pipeline.publisher.generations)
         self._is_heavy = False
+        pipeline.publisher.generations.wants_all_spares = True
         pipeline.before_close += [self.publishing.finish, self.worker.finish]
 
     def warm_up(self) -> None:

@@ -11,10 +11,12 @@ import os
 import shutil
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
 
 from agentmart.publish.slots import Slots
+from agentmart.storage.disk import sync
 from agentmart.storage.locks import is_open
 
 # Counted from when no slot leads to the file any more.
@@ -39,6 +41,7 @@ class Generations:
             part.mkdir(parents=True, exist_ok=True)
         self._slots = Slots(folder / "slots")
         self._next_copy = 0.0
+        self.wants_all_spares = False  # As a daemon does. They are quicker to copy together than one by one.
         self.discard_draft()
         self.discard_merging()
 
@@ -76,7 +79,7 @@ class Generations:
         if (current := self.current()) and is_usable(current):
             time.sleep(pause)
             started = time.monotonic()
-            shutil.copyfile(current, self.draft)
+            self._copy(current, spares=MAX_RETIRED - 1 - len(waits) if self.wants_all_spares and not is_hindered else 0)
             self._next_copy = 2 * time.monotonic() - started
 
     def promote_draft(self, lead: float) -> Path:
@@ -129,6 +132,14 @@ class Generations:
         for path in _by_name(self._spare):
             path.unlink()
 
+    def _copy(self, current: Path, spares: int) -> None:
+        """To the draft, and to that many spares if they can be reused and leave room on the disk."""
+        room = shutil.disk_usage(current).free // current.stat().st_size - 2
+        with ThreadPoolExecutor() as pool:
+            for number in range(0 if is_open(current) is None else min(spares, room)):
+                pool.submit(_make_spare, current, self._spare / f"{int(current.stem) - 1 - number}.duckdb")
+            shutil.copyfile(current, self.draft)
+
     def _is_far_behind(self, spare: Path) -> bool:
         current = self.current()
         size = current.stat().st_size if current else 0
@@ -158,6 +169,13 @@ def _by_name(folder: Path) -> list[Path]:
 
 def _age(path: Path) -> float:
     return abs(time.time() - path.stat().st_ctime)
+
+
+def _make_spare(source: Path, spare: Path) -> None:
+    """One that is cut short is not sealed, and so is discarded when it is next looked at."""
+    shutil.copyfile(source, spare)
+    sync(spare)
+    _seal(spare, spare)
 
 
 def _seal(file: Path, name: Path) -> Path:
