@@ -84,7 +84,7 @@
         'the session': ['doc.session', 'doc.thread', 'resource.session'], 'the status': ['doc.status', 'resource.status'],
     } -%}
     {%- for label in am_span_labels() -%}
-        {%- do names.update({label.removeprefix('dim_'): [am_to_label('doc.' ~ label), 'resource.' ~ label]}) -%}
+        {%- do names.update({label.removeprefix('dim_'): ['own_' ~ label, 'resource.' ~ label]}) -%}
     {%- endfor -%}
     {%- for name, texts in names.items() %}
     when {% for text in texts %}{{ am_is_too_long(text) }}{{ ' or ' if not loop.last }}{% endfor %}

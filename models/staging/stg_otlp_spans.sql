@@ -37,6 +37,11 @@ with typed as (
         {{ am_to_text('doc.call_id') }} as call_id,
         {{ am_to_text('coalesce(doc.status, resource.status)') }} as given_status,
         {{ am_to_text('doc.agent') }} as given_agent,
+        {{ am_to_text('doc.agent_id') }} as given_agent_id,
+        {% for label in am_span_labels() %}
+            {{ am_to_label('doc.' ~ label) }} as own_{{ label }},
+            {{ am_to_text('resource.' ~ label) }} as shared_{{ label }},
+        {% endfor %}
         case
             when doc.kind <> 'other' then doc.kind
             when doc.kind is null and doc.agent is not null and {{ am_to_text('span.parentSpanId') }} is null
@@ -122,7 +127,7 @@ reported as (
             -- The conventions put the name in the span's, but some emitters put the model there.
             when kind = 'agent' and (span.name not like 'invoke_agent %' or lower(title) = lower(doc.model))
                 then coalesce(
-                    {{ am_unless_generic(am_to_text('doc.agent_id')) }},
+                    {{ am_unless_generic('given_agent_id') }},
                     case when span.name not like 'invoke_agent %' then {{ am_unless_generic('title') }} end
                 )
             else {{ am_unless_generic('title') }}
@@ -142,8 +147,8 @@ named as (
         {{ is_sound }} as is_placed,
         {{ am_if_name('trace_id', is_sound) }} as trace_id,
         {% for label in am_span_labels() %}
-            {{ am_if_name(am_to_label('doc.' ~ label), is_sound) }} as {{ label }},
-            {{ am_if_name(am_to_text('resource.' ~ label), is_sound) }} as resource_{{ label }},
+            {{ am_if_name('own_' ~ label, is_sound) }} as {{ label }},
+            {{ am_if_name('shared_' ~ label, is_sound) }} as resource_{{ label }},
         {% endfor %}
         {{ am_only_if(is_sound, {
             'span_id': 'span_id',
