@@ -72,7 +72,7 @@ SPAN = (
     "endTimeUnixNano UInt64, attributes Array(Tuple(key String, value Tuple(stringValue String, intValue Int64))))"
 )
 SPANS = f"""
-set max_threads = 2, max_insert_threads = 2, min_insert_block_size_bytes = 32000000;
+set max_threads = 2, max_insert_threads = 2, min_insert_block_size_bytes = 32000000, max_block_size = 8;
 create table raw (line String codec(ZSTD)) engine = MergeTree order by ();
 create materialized view spans engine = MergeTree order by () as
 with key -> arrayFirst(each -> each.1 = 'gen_ai.' || key, span.attributes).2 as attribute
