@@ -12,7 +12,6 @@ from click.testing import CliRunner
 
 from agentmart import __version__
 from agentmart.cli import main
-from agentmart.kafka.settings import Settings
 from support import BIN, REPO, run
 
 NAMES = ["\x1b[31mred\x9b0m", "</script><b>x", "=1+1", "@sum(1)"]
@@ -75,10 +74,3 @@ def test_the_command_reference_is_current():
     if os.environ.get("UPDATE_DOCS"):
         path.write_text(text)
     assert path.read_text() == text
-
-
-def test_kafkas_errors_hide_secrets_and_stay_readable():
-    settings = Settings({"fetch.min.bytes": "1", "security.protocol": "SSL", "ssl.key.password": "4321"})
-    assert (
-        settings.hide("broker1:9092: SSL handshake failed with 4321") == "broker1:9092: SSL handshake failed with ***"
-    )

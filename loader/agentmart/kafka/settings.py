@@ -1,4 +1,4 @@
-"""The Kafka client's settings. They hold passwords, so what may be secret reaches no message or log."""
+"""The Kafka client's settings. They hold passwords, so no value from the file may reach a message or a log."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,7 +7,6 @@ from agentmart.errors import AgentmartError
 
 # Counting each message once depends on the first two, and `debug` would log handshakes.
 _RESERVED = ("enable.auto.commit", "enable.partition.eof", "debug", "bootstrap.servers", "group.id")
-_ENDINGS_OF_NO_SECRET = (".ms", "bytes", ".protocol", ".mechanism", ".mechanisms")
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,6 @@ class Settings:
     def hide(self, message: object) -> str:
         """The client quotes values in its errors."""
         text = str(message)
-        secrets = [value for name, value in self.values.items() if value and not name.endswith(_ENDINGS_OF_NO_SECRET)]
-        for value in sorted(secrets, key=len, reverse=True):
+        for value in sorted(filter(None, self.values.values()), key=len, reverse=True):
             text = text.replace(value, "***")
         return text
