@@ -27,11 +27,14 @@ def main(path, seconds, joins):
     torn = []
 
     def read(sql):
-        cursor, counts = connection.cursor(), seen[sql]
+        cursor, counts, least = connection.cursor(), seen[sql], 0
         while time.monotonic() < deadline or (sql in (SELF_JOIN, JOIN) and len(counts) < joins / 2):
+            began = time.monotonic()
             count, total, *again = cursor.execute(sql).fetchall()[0]
             assert total == count * (count - 1) // 2, (sql, count, total)
-            assert count >= max(counts[-1:], default=0)
+            assert count >= least, (sql, count, least)
+            if time.monotonic() - began < 1:  # A slower query may be ahead of the next, as docs/bi.md says.
+                least = count
             counts.append(count)
             torn.extend(other for other in again if other != count)
 

@@ -7,13 +7,14 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import duckdb
 import pytest
 
 from agentmart.daemon.cycles import Cycles
 from agentmart.pipeline import open_pipeline
-from agentmart.publish import generations, marts, merging
+from agentmart.publish import generations, marts, merging, slots
 from agentmart.publish.generations import GRACE_SECONDS
 from support import SOAK, numbered, older_client, run, steady_feed, wait_for
 
@@ -60,6 +61,29 @@ def test_a_transaction_that_began_before_a_publish_finds_the_old_file(site):
         pipeline.update()
         wait_for(lambda: site.numbers() == [0, 1])
         assert reader.execute("select sum(total_traces) from agent_performance_metrics").fetchall() == [(1,)]
+
+
+def test_a_query_that_is_slow_to_start_sees_no_later_publish_than_the_next_query(tmp_path, monkeypatch):
+    """The clock stands still but for the steps made here, and the slots are read as the views read them."""
+    clock = SimpleNamespace(time=lambda: now, monotonic=time.monotonic, sleep=time.sleep)
+    monkeypatch.setattr(slots, "time", clock)
+    files, now = generations.Generations(tmp_path), 1000.0
+
+    def publish(text):
+        files.draft.write_text(text)
+        files.promote_draft(lead=0.2)
+
+    def seen_by(began):
+        return (tmp_path / f"slots/{int(began * 1000) // slots.MILLISECONDS % slots.COUNT}.duckdb").read_text()
+
+    publish("first")
+    publish("second")
+    files.settle()
+    now += 0.5
+    publish("third")
+    assert [seen_by(1000.0), seen_by(now), seen_by(now + 0.3)] == ["second", "second", "third"]
+    files.settle()
+    assert {slot.read_text() for slot in (tmp_path / "slots").iterdir()} == {"third"}
 
 
 def test_the_next_writer_lets_go_of_slots_that_a_killed_one_pinned(site):
@@ -110,6 +134,7 @@ def test_spares_are_merged_and_published_again(site, monkeypatch):
     monkeypatch.setattr(generations, "GRACE_SECONDS", 0)
     with open_pipeline(site.home) as pipeline:
         cycles = Cycles(pipeline)
+        pipeline.publisher.generations.wants_all_spares = False  # So that a copy caused by merging would show.
         for first in range(0, 54_000, 9000):
             (site.runs / f"{first}.jsonl").write_bytes(numbered(first, first + 9000))
             pipeline.intake.scan()
@@ -118,7 +143,7 @@ def test_spares_are_merged_and_published_again(site, monkeypatch):
     with marts.snapshot(site.home) as con:
         sizes = "select max(count) from pragma_storage_info('agent_runs') where column_name = 'source'"
         assert con.execute(sizes).fetchall()[0][0] >= 2 * 9000
-    assert len(generations.Generations(site.home.published).names()) == 1 + generations.MAX_RETIRED
+    assert len(generations.Generations(site.home.published).names()) == 2
     read = "import duckdb, sys; print(duckdb.connect(sys.argv[1], read_only=True).execute(sys.argv[2]).fetchall())"
     totals = "select count(*), sum(input_tokens) from agent_runs"
     assert python(read, site.home.bi, totals, env=older_client()) == f"[(54000, {sum(range(54_000))})]\n"

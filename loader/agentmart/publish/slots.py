@@ -2,7 +2,8 @@
 
 The views choose one of a ring of links, the slots, by the time at which the query's transaction began. A slot leads to
 `current.duckdb`. Just before that link is swapped, the slots of the queries that may be under way are pinned to the old
-file, and they are let go once those queries have found it.
+file, and they are let go once those queries have found it. So a query that is slow to start does not see a file that
+the queries after it cannot yet see.
 """
 
 import os
@@ -25,14 +26,13 @@ class Slots:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         folder.mkdir(exist_ok=True)
-        self._pinned_until = 0
+        self._pinned_until = 0.0  # The time from which new queries see the current file.
+        self._lock = threading.Lock()
         self._releases: dict[Path, threading.Thread] = {}
         self._is_settling = threading.Event()
         for slot in range(COUNT):  # A killed writer may have left some pinned.
-            with suppress(OSError):
-                if os.readlink(f"{folder}/{slot}.duckdb") == _CURRENT:
-                    continue
-            self._point(slot, _CURRENT)
+            if not self._is_free(slot):
+                self._point(slot, _CURRENT)
 
     def is_pinned(self, file: Path) -> bool:
         return file in self._releases
@@ -41,18 +41,19 @@ class Slots:
     def pinned(self, file: Path, lead: float) -> Iterator[None]:
         """For a block that takes under `lead` seconds to swap the link. New queries see the swap only after those."""
         slots: list[int] = []
-        oldest = _slot_at(time.time() - MOST_SECONDS)
-        slot = self._pinned_until if 0 < self._pinned_until - oldest < COUNT // 2 else oldest
-        try:
-            while slot <= _slot_at(time.time() + lead):
-                self._point(slot, f"../gen/{file.name}")
-                slots.append(slot)
-                slot += 1
-            yield
-        finally:
-            self._pinned_until = slot
-            self._releases[file] = release = threading.Thread(target=self._release, args=(file, slots, slot))
-            release.start()
+        with self._lock:
+            slot = _slot_at(time.time() - MOST_SECONDS)
+            try:
+                while slot <= _slot_at(time.time() + lead):
+                    if self._is_free(slot):
+                        self._point(slot, f"../gen/{file.name}")
+                        slots.append(slot)
+                    slot += 1
+                yield
+            finally:
+                self._pinned_until = slot * MILLISECONDS / 1000
+                self._releases[file] = release = threading.Thread(target=self._release, args=(file, slots))
+                release.start()
 
     def settle(self) -> None:
         """Returns once every new query sees the current file, and no slot is pinned."""
@@ -61,24 +62,36 @@ class Slots:
             release.join()
         self._is_settling.clear()
 
-    def _release(self, file: Path, slots: list[int], end: int) -> None:
+    def _release(self, file: Path, slots: list[int]) -> None:
         try:
-            time.sleep(min(max(0, end * MILLISECONDS / 1000 - time.time()), MOST_SECONDS))
+            self._await_last_swap()
             deadline = time.monotonic() + MOST_SECONDS
             self._is_settling.wait(LEAST_SECONDS)
             # On a failure, the next writer lets go of them.
             with suppress(OSError):
                 while is_open(file) and time.monotonic() < deadline:
                     time.sleep(0.02)
-            with suppress(OSError):
+            with self._lock, suppress(OSError):
+                self._await_last_swap()  # There may have been another.
                 for slot in slots:
                     self._point(slot, _CURRENT)
                 file.chmod(0o444)  # Sets its change time, from which its grace period runs.
         finally:
             self._releases.pop(file, None)
 
+    def _await_last_swap(self) -> None:
+        time.sleep(min(max(0, self._pinned_until - time.time()), MOST_SECONDS))
+
+    def _is_free(self, slot: int) -> bool:
+        with suppress(OSError):
+            return os.readlink(self._link(slot)) == _CURRENT
+        return False
+
+    def _link(self, slot: int) -> str:
+        return f"{self._folder}/{slot % COUNT}.duckdb"
+
     def _point(self, slot: int, target: str) -> None:
-        link = f"{self._folder}/{slot % COUNT}.duckdb"
+        link = self._link(slot)
         with suppress(FileNotFoundError):
             os.unlink(f"{link}.new")
         os.symlink(target, f"{link}.new")
