@@ -62,7 +62,7 @@ def test_version_and_completion():
 def reference(command, name, parent=None):
     context = click.Context(command, parent, name, terminal_width=100, **command.context_settings)
     pages = [f"## {context.command_path}\n\n```\n{command.get_help(context)}\n```\n"]
-    for child_name, child in getattr(command, "commands", {}).items():
+    for child_name, child in sorted(getattr(command, "commands", {}).items()):
         pages += reference(child, child_name, context)
     return pages
 
