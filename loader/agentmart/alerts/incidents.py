@@ -62,10 +62,9 @@ def _path(home: Home) -> Path:
 
 def forget(home: Home, labels: dict[str, str]) -> None:
     """Drops the incidents of an erased customer, and the others' examples, which may be that customer's."""
-    erased = {(name.lower(), value) for name, value in labels.items()}
     with locks.hold(home, "alerts"):
         if state := Incidents.read(home):
-            state.all = [i for i in state.all if not erased <= {(name.lower(), v) for name, v in i.scope.items()}]
+            state.all = [i for i in state.all if not labels.items() <= {(n.lower(), v) for n, v in i.scope.items()}]
             for incident in state.all:
                 incident.messages[0] = incident.messages[0]._replace(body=incident.messages[0].body.splitlines()[0])
             state.write(home)

@@ -67,11 +67,10 @@ where_option = click.option("--where", multiple=True, metavar="NAME=VALUE", help
 
 
 def labels_of(tenant: str | None, where: tuple[str, ...]) -> dict[str, str]:
-    """The values of --tenant and --where, by their columns' names."""
+    """The values of --tenant and --where, by their columns' names in lower case."""
     labels = {} if tenant is None else {"tenant_id": tenant}
     for name, _, value in (map(str.strip, pair.partition("=")) for pair in where):
-        labels.setdefault(name, value)
-        if not (name and value) or any(name.lower() == each.lower() and value != labels[each] for each in labels):
+        if not (name and value) or labels.setdefault(name.lower(), value) != value:
             raise click.UsageError("--where takes NAME=VALUE, and each name only once.")
     return labels
 

@@ -102,11 +102,11 @@ def _columns(con: Connection, labels: dict[str, str]) -> dict[str, str]:
     staged = [row[0] for row in con.execute("describe stg_records").fetchall()]
     known = {"tenant_id": "tenant_id"} | {name[4:].lower(): name for name in staged if name.startswith("dim_")}
     for name in labels:
-        if name.lower() not in known:
+        if name not in known:
             raise AgentmartError(
                 f"{name} is not a dimension. Add it to the var dimensions, or use one of {', '.join(known)}."
             )
-    return {known[name.lower()]: literal(value) for name, value in labels.items()}
+    return {known[name]: literal(value) for name, value in labels.items()}
 
 
 def _mark_mentions(con: Connection, labels: dict[str, str]) -> None:

@@ -30,9 +30,9 @@ class Scope:
         columns = [row[0] for row in con.execute("describe alert_deadlines").fetchall()]
         self.dimensions: list[str] = columns[columns.index("rule_id") + 1 :]
         known = {name.lower(): name for name in ("tenant_id", *self.dimensions)}
-        if unknown := [name for name in labels if name.lower() not in known]:
+        if unknown := [name for name in labels if name not in known]:
             raise AgentmartError(f"{unknown[0]} is not a dimension. Use one of {', '.join(known.values())}.")
-        self.labels = {known[name.lower()]: value for name, value in labels.items()}
+        self.labels = {known[name]: value for name, value in labels.items()}
         self._define_views()
         if labels and not con.execute("from runs limit 1").fetchall():
             described = " and ".join(f"the {name} {value!r}" for name, value in self.labels.items())
