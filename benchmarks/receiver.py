@@ -2,7 +2,6 @@
 
 import base64
 import http.client
-import json
 import os
 import re
 import socket
@@ -121,7 +120,7 @@ def most_of_phoenix(folder: Path, spans: int) -> float:
 
 
 def steady(home: Path, rate: int, seconds: int) -> str:
-    """The delay from each answer to BI, and the memory of the daemon and its receiver after each fifth of the time."""
+    """The delay from each answer to BI, and the median memory of the daemon and its receiver in each fifth."""
     body, count, answered, memory = _bodies(), rate * seconds // SPANS, [], []
     with _ours(home) as (pid, send), freshness.watching(home, 0.05) as seen:
         started = time.time()
@@ -129,8 +128,9 @@ def steady(home: Path, rate: int, seconds: int) -> str:
             time.sleep(max(0, started + number * SPANS / rate - time.time()))
             send(body(number))
             answered.append((time.time(), (number + 1) * SPANS // 5))
-            if (number + 1) % (count // 5) == 0:
+            if number % 10 == 0:
                 children = " ".join(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children"))
                 memory.append(sum(memory_mb(int(each)) for each in (pid, *children.split())))
         reached = count * SPANS / (time.time() - started)
-        return f"{reached:,.0f} taken a second; {freshness.delays(answered, seen)}; {json.dumps(memory)} MB"
+        fifths = [int(np.median(fifth)) for fifth in np.array_split(memory, 5)]
+        return f"{reached:,.0f} taken a second; {freshness.delays(answered, seen)}; {fifths} MB, at most {max(memory)}"
