@@ -18,7 +18,7 @@ Record = dict[str, object]
 
 def _set_vars(home: Path, **values: object) -> None:
     project = home / "dbt_project.yml"
-    project.write_text(project.read_text().replace("vars:\n  dimensions: [environment]", f"vars: {json.dumps(values)}"))
+    project.write_text(project.read_text().rpartition("\nvars:")[0] + f"\nvars: {json.dumps(values)}\n")
 
 
 def _write(path: Path, lines: Iterable[str]) -> None:

@@ -12,7 +12,7 @@ from confluent_kafka.admin import NewTopic
 import feed
 from harness import BIN, ROOT, new_home
 
-sys.path.append(str(ROOT / "tests/scale"))
+sys.path += [str(ROOT / "tests/scale"), str(ROOT / "tests/python")]
 from broker import Broker
 
 ROUND, ROUNDS = 50_000, 40

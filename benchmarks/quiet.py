@@ -30,17 +30,14 @@ def cost(home: Path, stream: str, line: Callable[[int], str], every: float, seco
     return f"{cpu / wall:.1%} of a core, {written / wall / 2**20:.2f} MiB written a second"
 
 
-def of_records(home: Path, seconds: int, first: int = 0) -> str:
-    lines = feed.lines("agent_runs", feed.Shape(0), first, first + 2 * (SETTLE_SECONDS + seconds) + 1)
+def of_records(home: Path, seconds: int) -> str:
+    lines = feed.lines("agent_runs", feed.Shape(0), 0, 2 * (SETTLE_SECONDS + seconds) + 1)
     return cost(home, "agent_runs", lines.__getitem__, 0.5, seconds)
 
 
-def of_spans(home: Path, seconds: int, per_line: int, first_trace: int = 0) -> str:
-    """Two spans a second."""
-    span = feed.span_maker(first_trace)
-    return cost(
-        home, "otlp", lambda n: feed.export(map(span, range(n * per_line, (n + 1) * per_line))), per_line / 2, seconds
-    )
+def of_spans(home: Path, seconds: int) -> str:
+    span = feed.span_maker(0)
+    return cost(home, "otlp", lambda n: feed.export([span(n)]), 0.5, seconds)
 
 
 def of_long_trace(home: Path, spans: int, seconds: int) -> str:

@@ -147,7 +147,7 @@ def live(work: Path) -> None:
 def trickle(work: Path) -> None:
     say("init", agentmart(work / "home", "init"))
     say("2 records a second", quiet.of_records(new_home(work / "records"), 60))
-    say("2 spans a second", quiet.of_spans(new_home(work / "spans"), 60, 1))
+    say("2 spans a second", quiet.of_spans(new_home(work / "spans"), 60))
     say("a trace of 50,000 spans that grows", quiet.of_long_trace(new_home(work / "long"), 50_000, 60))
 
 
@@ -270,5 +270,5 @@ if __name__ == "__main__":
     for name in sys.argv[1:] or parts:
         with TemporaryDirectory() as scratch:
             parts[name](Path(scratch))
-    if len(CHART) > 1:
+    if {"small", "live", "receive"} <= set(sys.argv[1:] or parts):
         chart.draw(CHART, ROOT / "docs/performance.svg")

@@ -30,6 +30,7 @@ REPO = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
 SOAK = bool(os.environ.get("AGENTMART_SOAK"))
 NO_TESTS = ("--exclude-resource-type", "test", "--exclude-resource-type", "unit_test")
+COUNTS = "input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens"
 PRICE_HEADER = "model,provider,input_price_per_1k,output_price_per_1k"
 
 
@@ -84,15 +85,15 @@ def wait_for(condition, seconds=60):
 def steady_feed(site, burst=0):
     """Appends numbered records to one file, cut mid-line, until the block ends. Yields a count of them.
 
-    After each 20 seconds it writes a `burst` of records ten times over.
+    After each 3 seconds, or 20 in a soak, it writes a `burst` of records ten times over.
     """
-    stop, count = threading.Event(), 0
+    stop, count, period = threading.Event(), 0, 1000 if SOAK else 150
 
     def write():
         nonlocal count
         with (site.runs / "feed.log").open("ab", buffering=0) as file:
             for turn in itertools.takewhile(lambda _: not stop.is_set(), itertools.count(1)):
-                size = burst if burst and turn % 1000 >= 990 else 10
+                size = burst if burst and -turn % period < 10 else 10
                 data = numbered(count, count + size)
                 for part in (data[:-25], data[-25:]):
                     file.write(part)
@@ -218,14 +219,13 @@ class Site:
         command = [BIN / "dbt", "--no-use-colors", *map(str, arguments)]
         return subprocess.run(command, cwd=cwd or self.root, capture_output=True, text=True, timeout=1800)
 
-    def watch(self, *options, wait=True):
+    def watch(self, *options):
         with self.log.open("a") as log:
             started = log.tell()
             command = [BIN / "agentmart", "watch", "--home", self.root, "--max-delay", "0.3", *options]
             daemon = subprocess.Popen(command, stderr=log)
         self._daemons.append(daemon)
-        if wait:
-            wait_for(lambda: b"watching" in self.log.read_bytes()[started:])
+        wait_for(lambda: b"watching" in self.log.read_bytes()[started:])
         return daemon
 
     def receive(self, *options):

@@ -2,15 +2,16 @@
 
 import itertools
 import json
-import os
 import random
 import resource
 import signal
 import time
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from agentmart.daemon import loop
 from support import PRICE_HEADER, SOAK, dbt_succeeded, free_port, jsonl, numbered, run, steady_feed, wait_for
 
 
@@ -22,14 +23,32 @@ def test_files_reach_the_marts_with_no_further_command(site, tmp_path, options):
     (tmp_path / "folder/deeper").mkdir(parents=True)
     (tmp_path / "folder/deeper/a.jsonl").write_bytes(numbered(2, 3))
     (tmp_path / "folder").rename(site.runs / "folder")
-    # Sooner than the timer's first rescan, so with events it is an event that did it.
-    wait_for(lambda: site.numbers() == [0, 1, 2], seconds=8)
+    wait_for(lambda: site.numbers() == [0, 1, 2])
     with (site.runs / "folder/deeper/a.jsonl").open("ab") as file:
         file.write(numbered(3, 4) + b"oops\n")
-    wait_for(lambda: site.numbers() == [0, 1, 2, 3], seconds=8)
+    wait_for(lambda: site.numbers() == [0, 1, 2, 3])
     daemon.send_signal(signal.SIGTERM)
     assert daemon.wait(30) == 0
     assert site.value("select count(*) from rejected_records") == 1
+
+
+def test_events_alone_bring_a_moved_folder_and_an_appended_line(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "RESCAN_SECONDS", 3600)
+    daemon = loop.Daemon(site.home, loop.Options(max_delay=0))
+    (tmp_path / "folder/deeper").mkdir(parents=True)
+    (tmp_path / "folder/deeper/a.jsonl").write_bytes(numbered(0, 1))
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(daemon.run)
+        try:
+            wait_for(lambda: daemon.cycles)
+            (tmp_path / "folder").rename(site.runs / "folder")
+            wait_for(lambda: site.numbers() == [0])
+            with (site.runs / "folder/deeper/a.jsonl").open("ab") as file:
+                file.write(numbered(1, 2))
+            wait_for(lambda: site.numbers() == [0, 1])
+        finally:
+            daemon.stop()
+    running.result()
 
 
 def test_a_few_records_wait_for_more_and_none_is_left_behind(site):
@@ -99,51 +118,6 @@ def test_status_metrics_logs_cron_and_a_second_daemon(site, tmp_path):
     )
 
 
-def test_check_fails_on_a_stale_backlog(site):
-    site.drop(run())
-    assert site.status()["backlog"]["files"] == 1
-    assert site.cli("status", "--check").exit_code == 0
-    assert site.cli("status", "--check", "--stale-after", 0).exit_code == 1
-    site.load()
-    assert site.cli("status", "--check", "--stale-after", 0).exit_code == 0
-
-
-def test_check_fails_while_a_growing_file_waits_and_after_a_failed_load(site, monkeypatch):
-    (site.runs / "a.log").write_bytes(numbered(0, 1))
-    site.load()
-    time.sleep(1.1)
-    (site.runs / "a.log").write_bytes(numbered(0, 2))
-    assert site.cli("status", "--check", "--stale-after", 1).exit_code == 1
-    monkeypatch.setenv("AGENTMART_MEMORY_LIMIT", "1MB")
-    assert "AGENTMART_MEMORY_LIMIT" in site.cli("load").stderr
-    monkeypatch.delenv("AGENTMART_MEMORY_LIMIT")
-    assert site.cli("status", "--check").exit_code == 1
-    site.load()
-    assert site.cli("status", "--check").exit_code == 0
-
-
-def test_check_fails_while_a_stream_has_only_rejections(site):
-    def check_after(*records):
-        site.load(*records)
-        return site.cli("status", "--check")
-
-    assert "all the latest records of agent_runs were rejected" in check_after("oops").stdout
-    assert [check_after(*records).exit_code for records in (["no"], [run()], ["one"], ["more"] * 9, [run(ts=1e9)])] == [
-        1,
-        0,
-        0,
-        1,
-        0,
-    ]
-
-
-def test_check_fails_on_a_full_disk(site, monkeypatch):
-    figures = list(os.statvfs(site.root))
-    monkeypatch.setattr(os, "statvfs", lambda _: os.statvfs_result([*figures[:3], 0, 0, *figures[5:]]))
-    result = site.cli("status", "--check")
-    assert (result.exit_code, "the disk is full" in result.stdout) == (1, True)
-
-
 @pytest.mark.slow
 def test_a_users_model_follows_the_daemon_and_is_withheld_when_it_fails(site):
     (site.root / "models/mine.sql").write_text(
@@ -190,7 +164,7 @@ def test_kill_9_at_random_moments_loses_and_doubles_nothing(site):
     with steady_feed(site) as written:
         for kill in range(200 if SOAK else 5):
             if SOAK and kill % 20 == 10:  # So that some kills land in a rebuild through dbt.
-                site.seed("dim_models", PRICE_HEADER, f"m,p,{kill},1")
+                site.seed("alert_rules", "metric,threshold", f"daily_budget,{kill}")
             daemon = site.watch()
             time.sleep(rng.uniform(0, 7 if SOAK and kill % 20 in (10, 11) else 1))
             assert daemon.poll() is None

@@ -71,6 +71,7 @@ def test_a_build_from_elsewhere_upgrades_reprices_and_publishes_the_users_model(
     # As an earlier version would have left it.
     (site.root / ".agentmart/version").write_text("older")
     pricing = site.root / ".agentmart/macros/rules/pricing.sql"
+    assert "/ 1000" in pricing.read_text()
     pricing.write_text(pricing.read_text().replace("/ 1000", "/ 10"))
     seeds = {path: path.read_bytes() for path in site.home.seeds.iterdir()}
 

@@ -9,9 +9,8 @@ import pytest
 import yaml
 
 from spans import agent, chat, export, span
-from support import REPO, dbt_succeeded, event, run
+from support import COUNTS, REPO, dbt_succeeded, event, run
 
-COUNTS = "input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens"
 # Each provider's usage object, with the five counts that it means.
 USAGE = {
     "OpenAI Chat Completions": (

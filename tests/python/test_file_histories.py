@@ -68,8 +68,8 @@ class Inbox(RuleBasedStateMachine):
     def closed(self):
         return sorted(path for path in self.site.runs.rglob("old-*") if path.is_file())
 
-    def pick(self, place, paths=None):
-        paths = paths or self.closed()
+    def pick(self, place):
+        paths = self.closed()
         return paths[place % len(paths)]
 
     def drain(self):
@@ -209,5 +209,5 @@ class Inbox(RuleBasedStateMachine):
 
 @pytest.mark.soak
 def test_random_histories_count_each_record_once(new_site):
-    examples = settings(max_examples=300 if SOAK else 5, stateful_step_count=30)
+    examples = settings(max_examples=300 if SOAK else 5, stateful_step_count=30, derandomize=not SOAK)
     run_state_machine_as_test(lambda: Inbox(new_site()), settings=examples)

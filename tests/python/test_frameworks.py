@@ -38,7 +38,7 @@ def test_any_order_of_arrival_gives_the_same_marts_as_does_a_full_refresh(replay
     for part in range(6):
         site.drop(*exports[part::6], stream="otlp")
         core_cycle(site) if part % 2 else site.load()
-        assert "confidential" not in repr(site.rows("select agent_id from agent_runs"))
+        assert "confidential" not in repr(site.everything())
     site.load()
     assert marts_of(site) == marts_of(replayed)
     assert site.status()["records"] == replayed.status()["records"]

@@ -71,7 +71,7 @@ def test_a_warehouse_restored_from_a_twin_does_not_use_these_files(site, new_sit
 
 
 @pytest.mark.slow
-def test_a_home_stored_before_there_were_key_files_opens_whole(site):
+def test_a_lost_list_of_key_files_and_an_unknown_plan_are_made_again(site):
     history(site, *"ab")
     with open_pipeline(site.home) as pipeline:
         pipeline.connection().execute("drop table state.key_files")

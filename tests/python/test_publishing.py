@@ -158,7 +158,9 @@ def test_a_daemon_makes_all_its_spares_at_once_and_uses_them(site, monkeypatch):
             site.drop(run(input_tokens=number))
             pipeline.intake.scan()
             cycles.run(pipeline.intake.load())
-            inodes.append({path.stat().st_ino for path in site.home.published.glob("[gs][ep]*/*.duckdb")})
+            files = [path for folder in ("gen", "spare") for path in (site.home.published / folder).iterdir()]
+            inodes.append({path.stat().st_ino for path in files})
+    assert len(inodes[0]) == 1 + generations.MAX_RETIRED
     assert inodes == [inodes[0]] * generations.MAX_RETIRED
     assert site.numbers() == list(range(generations.MAX_RETIRED))
 

@@ -87,8 +87,8 @@ def test_every_form_is_loaded_once_and_its_file_removed(site):
 
 
 def test_refusals_name_their_cause_and_cost_other_clients_nothing(site, monkeypatch):
-    taken = site.process("watch", "--otlp-port", free_port(), "--otlp-host", "0.0.0.0")
-    assert (taken.returncode, "AGENTMART_OTLP_TOKEN" in taken.stderr) == (1, True)
+    unguarded = site.process("watch", "--otlp-port", free_port(), "--otlp-host", "0.0.0.0")
+    assert (unguarded.returncode, "AGENTMART_OTLP_TOKEN" in unguarded.stderr) == (1, True)
     monkeypatch.setenv("AGENTMART_OTLP_TOKEN", "s3cret-token")
     site.receive()
     port, token, good = site.port, {"Authorization": "Bearer s3cret-token"}, to_protobuf(export(call(1)))

@@ -8,7 +8,6 @@ import time
 
 import pytest
 
-from agentmart.ingest import intake
 from agentmart.pipeline import open_pipeline
 from support import SOAK, jsonl, numbered, run, wait_for
 
@@ -205,23 +204,3 @@ def test_an_edit_that_shortens_a_file_is_noticed(site):
         )
         site.load()
     assert site.rows("select count(*), sum(input_tokens) from agent_runs") == [(300, 7)]
-
-
-def test_no_batch_commits_after_one_that_failed(site, monkeypatch):
-    (site.runs / "a.log").write_bytes(numbered(0, 60_000))
-    append, calls = intake.append, []
-
-    def fail_once(*arguments):
-        calls.append(arguments)
-        if len(calls) == 2:
-            raise OSError("no space")
-        append(*arguments)
-
-    monkeypatch.setattr(intake, "append", fail_once)
-    with open_pipeline(site.home) as pipeline:
-        pipeline.intake.scan()
-        with pytest.raises(OSError, match="no space"):
-            pipeline.intake.load(60_000, batch_rows=1)
-    assert len(calls) == 2
-    site.load()
-    assert site.numbers() == list(range(60_000))

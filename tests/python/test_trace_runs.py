@@ -173,8 +173,9 @@ def test_runs(traced, trace, case):
     assert CASES[case][1] == traced.rows(
         "select own.agent_id, caller.agent_id, own.input_tokens, own.error_type from agent_runs as own "
         f"left join agent_runs as caller on own.parent_run_id = caller.run_id where own.trace_id = '{trace:032x}' "
-        "and own.is_success = (own.error_type is null) order by 1"
+        "order by 1"
     )
+    assert traced.rows("from agent_runs where is_success is distinct from (error_type is null)") == []
 
 
 def test_a_callers_metadata_is_found(traced):

@@ -15,7 +15,6 @@ from agentmart.home import Home
 from agentmart.ingest import inbox, repeats
 from agentmart.pipeline import open_pipeline
 from agentmart.publish.publisher import Publisher
-from agentmart.storage import warehouse
 from support import Site, event, files_holding, numbered, run, wait_for
 
 
@@ -177,28 +176,3 @@ def test_a_newer_storage_format_is_refused(site):
         result = site.process(command)
         assert result.returncode == 1
         assert "Upgrade agentmart" in result.stderr
-
-
-def test_the_small_files_of_many_cycles_are_merged_and_a_moved_home_finds_them(site, tmp_path):
-    with open_pipeline(site.home) as pipeline:
-        for number in range(70):
-            site.drop(run(input_tokens=number))
-            pipeline.intake.scan()
-            pipeline.intake.load()
-    assert len(os.listdir(site.home.raw)) < 20
-    moved = Site(Home.at(shutil.move(site.root, tmp_path / "it's [moved]")))
-    moved.load()
-    assert moved.numbers() == list(range(70))
-
-
-def test_shrinking_the_cache_frees_memory_and_keeps_the_rows_and_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(warehouse, "KEPT_CACHE", "8MB")
-    state = "select sum(memory_usage_bytes), current_setting('memory_limit') from duckdb_memory()"
-    with duckdb.connect(tmp_path / "a.duckdb", config=warehouse.config()) as con:
-        con.execute("create table t as select range as n, hash(range) as noise from range(3000000); checkpoint")
-        con.execute("select max(noise + 0.5) from t").fetchall()
-        before, limit = con.execute(state).fetchone()
-        warehouse.shrink_cache(con)
-        after, limit_after = con.execute(state).fetchone()
-        assert (after <= 8e6 < before, limit_after) == (True, limit)
-        assert con.execute("select sum(n) from t").fetchone() == (2_999_999 * 1_500_000,)

@@ -6,10 +6,9 @@ from decimal import Decimal
 import pytest
 
 from spans import OPERATION, export, span
-from support import PRICE_HEADER, run
+from support import COUNTS, PRICE_HEADER, run
 
 U = "gen_ai.usage."
-COUNTS = "input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens"
 NAMES = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens", "total_tokens")
 _ = None
 # What is reported, in the order of NAMES, and the five counts that it means.

@@ -18,10 +18,7 @@ def test_verify_passes_whatever_the_users_prices_and_vars(site, tmp_path):
             ("rules/pricing.sql", "0) * prices.output", "0) * prices.input", "cost_usd: got 0.00462, expected 0.0087"),
             ("settings.sql", "'window_minutes': 5", "'window_minutes': 10", "window_end: got 2026-10-09 11:10:00"),
         ],
-        pytest.param(
-            [("settings.sql", "['HEALTHCHECK', 'EVAL']", "['HEALTHCHECK']", "8 rows, expected 7")],
-            marks=pytest.mark.slow,
-        ),
+        [("settings.sql", "['HEALTHCHECK', 'EVAL']", "['HEALTHCHECK']", "8 rows, expected 7")],
     ],
     ids=["cost formula and window size", "status filter"],
 )

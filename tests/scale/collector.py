@@ -1,6 +1,5 @@
 """Runs the Collector that `make test-scale` builds from otelcol/."""
 
-import os
 import re
 import socket
 import subprocess
@@ -14,7 +13,7 @@ from support import free_port, wait_for
 
 
 @contextmanager
-def collecting(config, folder, **environment):
+def collecting(config, folder):
     """Yields the ports that stand in for the standard ones on which `config` listens."""
     ports = {int(port): free_port() for port in re.findall(r'endpoint: "?localhost:(431[78])', config)}
     config = re.sub(r'(endpoint: "?)localhost:(431[78])', lambda m: f"{m[1]}127.0.0.1:{ports[int(m[2])]}", config)
@@ -28,7 +27,7 @@ def collecting(config, folder, **environment):
         with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
             return True
 
-    with subprocess.Popen(command, env=os.environ | environment, umask=0o022) as process:
+    with subprocess.Popen(command, umask=0o022) as process:
         try:
             wait_for(lambda: all(map(is_listening, ports.values())))
             yield ports

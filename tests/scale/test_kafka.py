@@ -13,10 +13,7 @@ import pytest
 from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import NewTopic
 
-from agentmart.errors import AgentmartError
 from agentmart.home import Home
-from agentmart.kafka import delivery
-from agentmart.kafka.delivery import Message, Partition
 from broker import PASSWORD, Broker
 from collector import collecting
 from spans import chat, export, span, to_protobuf
@@ -266,35 +263,13 @@ def test_a_wrong_password_is_named_but_not_shown(site, topic):
     assert (result.returncode, "Authentication failed" in result.stderr, PASSWORD in result.stderr) == (1, True, False)
 
 
-@pytest.mark.parametrize("line", [f"security.protocol={PASSWORD}", f"sasl.password {PASSWORD}", f"debug={PASSWORD}"])
-def test_a_wrong_setting_is_named_but_its_value_is_not(site, topic, line):
-    topic.config.write_text(line)
+@pytest.mark.parametrize(
+    ("start", "message"),
+    [("security.protocol=", "security.protocol"), ("sasl.password ", "line 1 is not"), ("debug=", "remove debug")],
+)
+def test_a_wrong_setting_is_named_but_its_value_is_not(site, topic, start, message):
+    topic.config.write_text(start + PASSWORD)
     result = site.process(*topic.command())
     assert result.returncode == 1
-    assert "security.protocol" in result.stderr or "line 1" in result.stderr
+    assert message in result.stderr
     assert PASSWORD not in result.stderr + result.stdout
-
-
-@pytest.mark.parametrize("fatal_step", range(1, 4))
-def test_a_delivery_cut_short_at_any_step_is_harmless(site, monkeypatch, fatal_step):
-    """The messages are equal and have no ids, and loaded files are deleted."""
-    partition = Partition(site.home, "agent_runs", "cluster.topic.0", topic_id="")
-    messages = [Message(offset, json.dumps(run()).encode()) for offset in range(4)]
-    steps = iter(range(1, 9))
-
-    def die_in_turn(_):
-        if next(steps) == fatal_step:
-            raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch:
-        patch.setattr(delivery, "sync", die_in_turn)
-        with pytest.raises(KeyboardInterrupt):
-            partition.deliver(messages[:2])
-    for count in (3, 4, 4):
-        partition.deliver(messages[:count])
-        site.cli("load", "--after-load", "delete", "--quiet-for", 0)
-    assert site.status()["records"]["kept"] == 4
-    with pytest.raises(AgentmartError, match="made anew"):
-        partition.resume(1, list)
-    with pytest.raises(AgentmartError, match="made anew"):
-        partition.deliver([Message(3, b"another")])

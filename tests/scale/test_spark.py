@@ -32,7 +32,7 @@ spark.sql.parquet.outputTimestampType TIMESTAMP_MICROS
 @pytest.fixture
 def cluster(monkeypatch, tmp_path):
     (tmp_path / "spark-defaults.conf").write_text(SPARK_DEFAULTS)
-    monkeypatch.setenv("AGENTMART_SPARK_MASTER", os.environ.get("AGENTMART_SPARK_MASTER", "local-cluster[2,1,1024]"))
+    monkeypatch.setenv("AGENTMART_SPARK_MASTER", "local-cluster[2,1,1024]")
     monkeypatch.setenv("SPARK_CONF_DIR", str(tmp_path))
     monkeypatch.setenv("SPARK_HOME", pyspark.__path__[0])
     monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")

@@ -23,6 +23,7 @@ log = logging.getLogger("agentmart")
 
 IDLE_WAKE_SECONDS = 0.2  # How soon an idle daemon notices a signal, or a process at the gate.
 CHECK_SECONDS = 2  # How often it looks for an edited project, and reports its health.
+RESCAN_SECONDS = 10  # How often at most it scans an inbox that sends events, in case one was lost.
 MAX_BACKOFF_SECONDS = 30
 # A cycle costs much the same up to either of these, so less data waits for more.
 ENOUGH_RECORDS, ENOUGH_BYTES = 50, 1 << 20
@@ -176,7 +177,7 @@ class Daemon:
         self._has_scanned = True
         # Scans of a large inbox are spaced out so that they stay a small share of the time.
         spent = time.monotonic() - started
-        pause = max(10, 300 * spent) if self._has_events else max(1, 10 * spent)
+        pause = max(RESCAN_SECONDS, 300 * spent) if self._has_events else max(1, 10 * spent)
         self._next_scan = started + (self._options.interval or pause)
 
     def _report(self, health: Health) -> None:
