@@ -27,7 +27,7 @@ models:
   - name: int_run_changes
     description: One row for each run that a batch added or may have taken back, with the keys of the marts that it affects.
   - name: int_run_models
-    description: One row for each run and each model that it used.
+    description: One row for each run in a window that changed, and each model that it used.
   - name: int_window_usage
     description: >
       One row for each window, day, tenant, agent, model, reason for having no price, and dimension. The daily sums

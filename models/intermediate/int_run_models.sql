@@ -1,9 +1,10 @@
-{{ config(materialized='incremental_batches', meta={'strategy': 'view'}) }}
+{{ config(materialized='ephemeral') }}
 
 {% set of_run = 'event_ts, window_start, event_date, tenant_id, agent_id, is_success, latency_ms' %}
 {% set of_model = am_token_columns() + [
     'provider', 'model', 'cost_usd', 'list_cost_usd', 'cache_savings_usd', 'unpriced_reason'
 ] %}
+{% set is_touched = am_is_touched(['window_start'], ref('int_windows')) %}
 
 with shares as (
     select
@@ -14,6 +15,7 @@ with shares as (
         model,
         {{ am_call_totals() }}
     from {{ ref('model_calls') }}
+    where {{ is_touched }}
     group by window_start, event_date, run_id, provider, model
 ),
 
@@ -25,7 +27,7 @@ split as (
         {% endfor %}
         runs.{{ of_run | replace(', ', ', runs.') }}
     {{ am_dimension_columns('runs.') }}
-    from {{ ref('agent_runs') }} as runs
+    from (select * from {{ ref('agent_runs') }} where {{ is_touched }}) as runs
     left join shares using (window_start, event_date, run_id)
 )
 

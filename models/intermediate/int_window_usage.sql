@@ -23,5 +23,4 @@ select
     {{ am_dollar_total('list_cost_usd') }} as list_cost_usd
 {{ am_dimension_columns() }}
 from {{ ref('int_run_models') }}
-where {{ am_is_touched(['window_start'], ref('int_windows')) }}
 group by all

@@ -11,7 +11,6 @@ with metrics as (
         model,
         {{ am_run_metrics() }}
     from {{ ref('int_run_models') }}
-    where {{ am_is_touched(['window_start'], ref('int_windows')) }}
     group by window_start, tenant_id, provider, model
 )
 

@@ -16,7 +16,7 @@ runs as (
             else outcome
         end as outcome
     from {{ ref('int_traced_runs') }}
-    where run_id in (select run_id from spans)
+    where batch_id >= (select min(loaded_batch) from spans) and run_id in (select run_id from spans)
 ),
 
 -- A span shares the outcome of its run. One that is part of no run is filtered, and one that is not placed is a copy.

@@ -43,7 +43,7 @@ def finish(con: Connection, home: Home, fingerprint: str, build: dict[str, Any],
         if ours & failures.keys() or not _seeds_are_current(con, home):
             return "Not published: the build failed, or a seed has changed since it was built."
         if ours <= built:
-            _drop_obsolete(con, {*seeds.SHAPES, *(node["name"] for node in nodes.values())})
+            _drop_obsolete(con, {*seeds.SHAPES, *(node["name"] for node in nodes.values() if node["relation"])})
             plans.save(con, plans.make(con, fingerprint, nodes))
             con.execute("update state.user_models set batch_id = -1")
         if plan := plans.read(con):
