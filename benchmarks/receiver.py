@@ -123,14 +123,14 @@ def steady(home: Path, rate: int, seconds: int) -> str:
     """The delay from each answer to BI, and the median memory of the daemon and its receiver in each fifth."""
     body, count, answered, memory = _bodies(), rate * seconds // SPANS, [], []
     with _ours(home) as (pid, send), freshness.watching(home, 0.05) as seen:
+        processes = [pid, *map(int, subprocess.check_output(["pgrep", "-P", str(pid)]).split())]
         started = time.time()
         for number in range(count):
             time.sleep(max(0, started + number * SPANS / rate - time.time()))
             send(body(number))
             answered.append((time.time(), (number + 1) * SPANS // 5))
             if number % 10 == 0:
-                children = " ".join(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children"))
-                memory.append(sum(memory_mb(int(each)) for each in (pid, *children.split())))
+                memory.append(sum(map(memory_mb, processes)))
         reached = count * SPANS / (time.time() - started)
         fifths = [int(np.median(fifth)) for fifth in np.array_split(memory, 5)]
         return f"{reached:,.0f} taken a second; {freshness.delays(answered, seen)}; {fifths} MB, at most {max(memory)}"
