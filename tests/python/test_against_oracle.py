@@ -82,23 +82,26 @@ def test_random_batches_equal_the_oracle(new_site, seed):
 
 @pytest.mark.usefixtures("tiny_key_files")
 @pytest.mark.slow
-def test_cycles_that_overlap_with_publishing_and_the_other_marts_equal_the_oracle(site, monkeypatch):
+def test_cycles_that_overlap_with_other_work_and_reopen_the_warehouse_equal_the_oracle(site, monkeypatch):
     monkeypatch.setattr(cycles, "HEAVY_RECORDS", 12)
     monkeypatch.setattr(cycles, "LIGHT_RECORDS", 6)
+    monkeypatch.setattr(cycles, "REOPEN_ROWS", 30)
     rng, world = random.Random(2), World(SAMPLE_PRICES)
     with open_pipeline(site.home) as pipeline:
-        daemon = cycles.Cycles(pipeline)
-        for _ in range(16):
+        daemon, connections = cycles.Cycles(pipeline), set()
+        for number in range(16):
             deliver(rng, site, world)
             pipeline.intake.scan()
             records = pipeline.intake.load()
-            daemon.start_others()
+            daemon.start_others() if number % 4 else daemon.worker.wait()
             daemon.run(records)
+            connections.add(pipeline.connection())
             with marts.snapshot(site.home) as con:
                 totals = "(select count(*) from agent_runs), coalesce(sum(total_traces), 0)"
                 ((runs, in_windows),) = con.execute(f"select {totals} from agent_performance_metrics").fetchall()
             assert runs == in_windows
         daemon.update_all()
+    assert len(connections) >= 3
     check(site, world)
 
 

@@ -12,6 +12,9 @@ from agentmart.transform.plan import Plan, update_others
 
 # Cycles are heavy from one of this many records, until one of fewer than this many.
 HEAVY_RECORDS, LIGHT_RECORDS = 10_000, 4_000
+# Outside its memory limit, DuckDB holds about 1 KB for each column of each row group that it has written, until the
+# file is closed. So that is done after this many rows, as a batch counts them: about a million spans with prompts.
+REOPEN_ROWS = 5_000_000
 
 # Large cycles leave row groups that need no merging, and a commit over the threshold skips the log. Small ones
 # checkpoint seldom, so that the warehouse's row groups start large, and then do one merge in each table.
@@ -25,6 +28,7 @@ class Cycles:
         self.worker, self.publishing = Worker(), Worker()
         self._merger = Merger(pipeline.publisher.generations)
         self._is_heavy = False
+        self._rows_since_open = 0
         pipeline.publisher.generations.wants_all_spares = True
         pipeline.before_close += [self.publishing.finish, self.worker.finish]
 
@@ -36,8 +40,12 @@ class Cycles:
     def run(self, records: int) -> None:
         """Updates the core marts after `records` new ones, and publishes."""
         self._is_heavy = records >= (LIGHT_RECORDS if self._is_heavy else HEAVY_RECORDS)
-        # An export is one record, but of many spans.
-        self.pipeline.connection().execute(_LARGE if self.pipeline.intake.last_rows >= LIGHT_RECORDS else _SMALL)
+        rows = self.pipeline.intake.last_rows  # An export is one record, but of many spans.
+        self._rows_since_open += rows
+        if self._rows_since_open >= REOPEN_ROWS and not self.worker.is_busy():
+            self.pipeline.close()
+            self._rows_since_open = 0
+        self.pipeline.connection().execute(_LARGE if rows >= LIGHT_RECORDS else _SMALL)
         self.pipeline.transform(core_only=True)
         self._merger.count(records)
         self.publish()
