@@ -33,7 +33,8 @@ def main(path, seconds, joins):
             count, total, *again = cursor.execute(sql).fetchall()[0]
             assert total == count * (count - 1) // 2, (sql, count, total)
             assert count >= least, (sql, count, least)
-            if time.monotonic() - began < 1:  # A slower query may be ahead of the next, as docs/bi.md says.
+            # A query that stalls for a second before it reads may be ahead of the next, as docs/bi.md says.
+            if sql == SLOW or time.monotonic() - began < 1:
                 least = count
             counts.append(count)
             torn.extend(other for other in again if other != count)

@@ -175,6 +175,9 @@ def test_runs(traced, trace, case):
         f"left join agent_runs as caller on own.parent_run_id = caller.run_id where own.trace_id = '{trace:032x}' "
         "order by 1"
     )
+
+
+def test_a_run_succeeded_exactly_if_it_has_no_error_type(traced):
     assert traced.rows("from agent_runs where is_success is distinct from (error_type is null)") == []
 
 

@@ -9,6 +9,7 @@ import tarfile
 import pytest
 
 from agentmart.home import Home
+from agentmart.pipeline import open_pipeline
 from spans import agent, chat, export, span
 from support import PRICE_HEADER, REPO, Site, dbt_succeeded, event, files_holding, numbered, run
 
@@ -62,6 +63,9 @@ def test_a_released_home_opens_whole(tmp_path, release):
     assert "Run `agentmart load`" in site.cli("status").stdout
     assert site.load().problems == []
     assert figures() == before
+    with open_pipeline(site.home) as pipeline:
+        tables = {name for (name,) in pipeline.connection().execute("show tables").fetchall()}
+    assert tables & {"agent_runs", "stg_agent_runs", "int_run_models"} == {"agent_runs"}
     assert {path.parent for path in files_holding(site.home.data, "an old prompt")} == {site.home.raw}
     assert site.home.inbox.stat().st_mode & 0o077 == 0
 
