@@ -21,7 +21,7 @@ def cycles_run(home: Path) -> Iterator[int]:
     """Writes 20 records a second, so that one cycle follows another. Yields how many BI shows, every 2 seconds."""
     with marts.connect(Home(home)) as con, (home / "inbox/agent_runs/live.log").open("a") as log:
         for low in count(10**7, 40):
-            yield con.execute("select coalesce(max(batch_id), 0) from agent_runs").fetchall()[0][0]
+            yield con.execute("select count(distinct loaded_at) from agent_runs").fetchall()[0][0]
             for line in feed.lines("agent_runs", feed.Shape(0), low, low + 40):
                 print(line, file=log, flush=True)
                 time.sleep(0.05)
