@@ -4,11 +4,14 @@ import json
 
 import pytest
 
+from agentmart.daemon import cycles
 from agentmart.pipeline import open_pipeline
+from agentmart.storage.sql import scalar
 from spans import ELEVEN, agent, chat, export, span, tool
-from support import event, run
+from support import event, numbered, run
 
 OLD_RUNS = 3000  # In each stream.
+GROUPS = "select count(distinct row_group_id) from pragma_storage_info(?)"
 METRICS = ("error_rate", "p95_latency", "daily_budget", "window_cost", "silent_minutes")
 
 
@@ -62,3 +65,18 @@ def test_no_model_works_through_old_rows_for_a_run_on_a_new_day(site, tmp_path):
     assert [scan for scan in read if scan[2] >= OLD_RUNS] == []
     site.load()
     assert site.value("select sum(total_traces) from daily_costs") == 3 * (OLD_RUNS + 2)
+
+
+def test_large_cycles_do_not_leave_the_small_tables_in_ever_more_row_groups(site, monkeypatch):
+    size = cycles.LIGHT_RECORDS
+    monkeypatch.setattr(cycles, "REOPEN_ROWS", 4 * size)
+    with open_pipeline(site.home) as pipeline:
+        daemon, groups = cycles.Cycles(pipeline), []
+        for first in range(0, 4 * size, size):
+            (site.runs / f"{first}.jsonl").write_bytes(numbered(first, first + size))
+            pipeline.intake.scan()
+            daemon.run(pipeline.intake.load())
+            con = pipeline.connection().execute("checkpoint")
+            groups.append([scalar(con, GROUPS, table) for table in ("state.raw_files", "stg_records")])
+    assert groups[2:] == [[4, 3], [1, 4]]
+    assert site.numbers() == list(range(4 * size))

@@ -44,6 +44,7 @@ class Cycles:
         self._rows_since_open += rows
         if self._rows_since_open >= REOPEN_ROWS and not self.worker.is_busy():
             self.pipeline.close()
+            warehouse.merge_tiny_row_groups(self.pipeline.home)
             self._rows_since_open = 0
         self.pipeline.connection().execute(_LARGE if rows >= LIGHT_RECORDS else _SMALL)
         self.pipeline.transform(core_only=True)

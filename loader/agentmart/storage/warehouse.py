@@ -55,6 +55,16 @@ def shrink_cache(con: Connection) -> None:
         con.execute(f"set memory_limit = {literal(config()['memory_limit'])}")
 
 
+def merge_tiny_row_groups(home: Home) -> None:
+    """Each checkpoint adds one to every small table, and a scan reads a whole block for each. The file must be closed.
+
+    Merging the large tables' row groups too would take seconds.
+    """
+    with duckdb.connect(config=config()) as con:
+        con.execute(f"attach {literal(home.warehouse.resolve())} as warehouse (row_group_size 2048)")
+        con.execute("pragma force_checkpoint; checkpoint warehouse")
+
+
 def format_of(con: Connection, home: Home) -> int:
     """0 for a warehouse with no tables yet. Refuses a format that is newer than this code."""
     try:
