@@ -35,7 +35,7 @@ def observe(home: Path, cycles: int, step: int) -> None:
             progress = cycles_run(home)
             first = next(progress)
             for done in range(step, cycles + 1, step):
-                started, memory = time.monotonic(), []
+                started, memory = time.monotonic(), [memory_mb(daemon.pid)]
                 while next(progress) < first + done:
                     memory.append(memory_mb(daemon.pid))
                 print(
