@@ -16,7 +16,7 @@ METRICS = ("error_rate", "p95_latency", "daily_budget", "window_cost", "silent_m
 
 
 def drop_runs(site, numbers, day):
-    late = day * 86_400
+    late = int(day * 86_400)
     at = ELEVEN + late
     records = [{"event_id": f"e{n}", "trace_id": f"t{n}", "session_id": f"s{n}", "tool_calls": ["x"]} for n in numbers]
     site.drop(*(run(ts=at, **record) for record in records))
@@ -35,12 +35,13 @@ def scans(node):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("tiny_key_files")
-def test_no_model_works_through_old_rows_for_a_run_on_a_new_day(site, tmp_path):
+@pytest.mark.parametrize(("day", "readers"), [(2, set()), (0.25, {"agent_performance_daily"})])
+def test_only_the_percentiles_of_its_own_day_work_through_old_rows_for_a_new_run(site, tmp_path, day, readers):
     site.seed("alert_rules", "metric,threshold", *(f"{metric},1" for metric in METRICS))
     drop_runs(site, range(1, OLD_RUNS + 1), day=0)
     drop_runs(site, [OLD_RUNS + 1], day=1)  # It closes their window.
     site.load()
-    drop_runs(site, [OLD_RUNS + 2], day=2)
+    drop_runs(site, [OLD_RUNS + 2], day=day)
     profile, read = tmp_path / "profile.json", []
     with open_pipeline(site.home) as pipeline:
         pipeline.intake.scan()
@@ -62,7 +63,7 @@ def test_no_model_works_through_old_rows_for_a_run_on_a_new_day(site, tmp_path):
         pipeline.connection = Profiled
         pipeline.transform(core_only=False)
     assert {"model_calls", "int_priced_runs", "stg_records", "stg_otlp_spans"} <= {table for _, table, _ in read}
-    assert [scan for scan in read if scan[2] >= OLD_RUNS] == []
+    assert {model for model, _, rows in read if rows >= OLD_RUNS} == readers
     site.load()
     assert site.value("select sum(total_traces) from daily_costs") == 3 * (OLD_RUNS + 2)
 

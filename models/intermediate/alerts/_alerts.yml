@@ -10,6 +10,10 @@ models:
   - name: int_spend_alerts
     description: One row for each window, rule and scope in breach of a limit on cost or tokens.
     data_tests: *one_for_each_window
+  - name: int_stretches
+    description: >
+      One row for each window, tenant, agent and stretch of time, with its cost and its first and last runs.
+      Without a silence rule, the stretch is the whole window.
   - name: int_budget_days
     description: One row for each day, budget and scope, with what was spent.
     data_tests:

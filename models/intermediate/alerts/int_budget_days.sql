@@ -12,9 +12,9 @@ with days as (
         tenant_id,
         agent_id,
         sum(cost_usd) as cost_usd,
-        count(*) as total_traces
+        sum(total_traces) as total_traces
     {{ am_dimension_columns() }}
-    from {{ ref('agent_runs') }}
+    from {{ ref('int_stretches') }}
     where {{ am_is_touched(['event_date'], ref('int_run_changes')) }}
     group by all
 )

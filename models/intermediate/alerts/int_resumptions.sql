@@ -6,28 +6,9 @@
     }
 ) }}
 
-with shortest as (
-    select greatest(min(threshold) * 3e7, 1) as half_micros
-    from {{ ref('int_alert_rules') }}
-    where metric = 'silent_minutes'
-    having count(*) > 0
-),
-
--- No silence fits in a stretch of half the shortest limit, so only its first and last runs matter.
--- A run dated far ahead of its load has a wrong clock, and would hide a silence.
-stretches as (
-    select
-        event_date,
-        tenant_id,
-        agent_id,
-        floor({{ am_micros_of('event_ts') }} / half_micros) as stretch,
-        min(event_ts) as first_ts,
-        max(event_ts) as final_ts
-    {{ am_dimension_columns() }}
-    from {{ ref('agent_runs') }}
-    cross join shortest
-    where {{ am_is_touched(['event_date'], ref('int_run_changes')) }} and event_ts <= loaded_at + interval '15' minute
-    group by all
+with stretches as (
+    select * from {{ ref('int_stretches') }}
+    where {{ am_is_touched(['event_date'], ref('int_run_changes')) }} and first_ts is not null
 ),
 
 merged as (
