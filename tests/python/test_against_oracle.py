@@ -89,7 +89,7 @@ def test_cycles_that_overlap_with_other_work_and_reopen_the_warehouse_equal_the_
     rng, world = random.Random(2), World(SAMPLE_PRICES)
     with open_pipeline(site.home) as pipeline:
         daemon, connections = cycles.Cycles(pipeline), set()
-        for number in range(16):
+        for number in range(22):
             deliver(rng, site, world)
             pipeline.intake.scan()
             records = pipeline.intake.load()

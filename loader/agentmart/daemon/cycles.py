@@ -28,7 +28,7 @@ class Cycles:
         self.worker, self.publishing = Worker(), Worker()
         self._merger = Merger(pipeline.publisher.generations)
         self._is_heavy = False
-        self._rows_since_open = 0
+        self._rows_since_merge = 0
         pipeline.publisher.generations.wants_all_spares = True
         pipeline.before_close += [self.publishing.finish, self.worker.finish]
 
@@ -41,11 +41,11 @@ class Cycles:
         """Updates the core marts after `records` new ones, and publishes."""
         self._is_heavy = records >= (LIGHT_RECORDS if self._is_heavy else HEAVY_RECORDS)
         rows = self.pipeline.intake.last_rows  # An export is one record, but of many spans.
-        self._rows_since_open += rows
-        if self._rows_since_open >= REOPEN_ROWS and not self.worker.is_busy():
+        self._rows_since_merge += rows
+        if self._rows_since_merge >= REOPEN_ROWS and not self.worker.is_busy():
             self.pipeline.close()
             warehouse.merge_tiny_row_groups(self.pipeline.home)
-            self._rows_since_open = 0
+            self._rows_since_merge = 0
         self.pipeline.connection().execute(_LARGE if rows >= LIGHT_RECORDS else _SMALL)
         self.pipeline.transform(core_only=True)
         self._merger.count(records)
