@@ -14,6 +14,9 @@ models:
     description: >
       One row for each window, tenant, agent and stretch of time, with its cost and its first and last runs.
       Without a silence rule, the stretch is the whole window.
+    data_tests:
+      - am_unique_key:
+          arguments: {columns: [window_start, event_date, tenant_id, agent_id, stretch], dimension_prefix: ''}
   - name: int_budget_days
     description: One row for each day, budget and scope, with what was spent.
     data_tests:
