@@ -16,7 +16,11 @@
     {%- endfor -%}
     {%- for name, field in mart.config.meta.other_fields.items() %}{% do found.update({name: dict(field, column=name)}) %}{% endfor -%}
 
-    {%- set taken = ['cost_date', 'span_id', 'is_error', 'rule', 'metric', 'threshold', 'min_runs'] + found | list -%}
+    {#- The names that stand beside a dimension's own in some model, but are in none of the marts below. #}
+    {%- set taken = found | list + [
+        'is_error', 'min_runs', 'scope_tenant', 'scope_agent', 'first_seen', 'last_seen',
+        'stretch', 'half_micros', 'first_ts', 'final_ts',
+    ] -%}
     {%- for node in ['agent_runs', 'model_calls', 'daily_costs', 'alerts', 'alert_deadlines'] -%}
         {%- do taken.extend(graph.nodes['model.agentmart.' ~ node].columns) -%}
     {%- endfor -%}

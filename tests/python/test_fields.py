@@ -215,6 +215,7 @@ MISTAKES = {
     "There is no var timezone. Did you mean reporting_timezone?": {"timezone": "UTC"},
     "there is no field input_token. Did you mean input_tokens?": {"fields": {"input_token": "x"}},
     "model is already a column": {"dimensions": ["model"]},
+    "first_seen is already a column": {"dimensions": ["first_seen"]},
     "a;b must be letters, digits and underscores": {"dimensions": ["a;b"]},
     "with no quotes in them": {"fields": {"agent": "it's"}},
 }
