@@ -86,6 +86,23 @@ def test_a_query_that_is_slow_to_start_sees_no_later_publish_than_the_next_query
     assert {slot.read_text() for slot in (tmp_path / "slots").iterdir()} == {"third"}
 
 
+def test_a_short_lead_after_a_long_one_lets_no_slow_query_ahead_of_new_ones(tmp_path):
+    (tmp_path / "gen").mkdir()
+    ring, began = slots.Slots(tmp_path / "slots"), time.time()
+
+    def is_free(at):
+        link = tmp_path / f"slots/{int(at * 1000) // slots.MILLISECONDS % slots.COUNT}.duckdb"
+        return link.readlink().name == "current.duckdb"
+
+    for number, lead in enumerate((0.02, 0.9, 0.02)):
+        (file := tmp_path / f"gen/{number}").touch()
+        with ring.pinned(file, lead):
+            pass
+    wait_for(lambda: is_free(began))
+    assert is_free(time.time())
+    ring.settle()
+
+
 def test_the_next_writer_lets_go_of_slots_that_a_killed_one_pinned(site):
     old = (site.home.published / "current.duckdb").resolve()
     site.load(run(input_tokens=0))

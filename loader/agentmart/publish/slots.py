@@ -51,7 +51,8 @@ class Slots:
                     slot += 1
                 yield
             finally:
-                self._pinned_until = slot * MILLISECONDS / 1000
+                earlier = min(self._pinned_until, time.time() + MOST_SECONDS)  # The clock may have been set back.
+                self._pinned_until = max(earlier, slot * MILLISECONDS / 1000)
                 self._releases[file] = release = threading.Thread(target=self._release, args=(file, slots))
                 release.start()
 
