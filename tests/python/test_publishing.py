@@ -63,6 +63,11 @@ def test_a_transaction_that_began_before_a_publish_finds_the_old_file(site):
         assert reader.execute("select sum(total_traces) from agent_performance_metrics").fetchall() == [(1,)]
 
 
+def slot_of(folder, began):
+    """The link that the views choose for a query that began at this time."""
+    return folder / f"slots/{int(began * 1000) // slots.MILLISECONDS % slots.COUNT}.duckdb"
+
+
 def test_a_query_that_is_slow_to_start_sees_no_later_publish_than_the_next_query(tmp_path, monkeypatch):
     """The clock stands still but for the steps made here, and the slots are read as the views read them."""
     clock = SimpleNamespace(time=lambda: now, monotonic=time.monotonic, sleep=time.sleep)
@@ -74,7 +79,7 @@ def test_a_query_that_is_slow_to_start_sees_no_later_publish_than_the_next_query
         files.promote_draft(lead=0.2)
 
     def seen_by(began):
-        return (tmp_path / f"slots/{int(began * 1000) // slots.MILLISECONDS % slots.COUNT}.duckdb").read_text()
+        return slot_of(tmp_path, began).read_text()
 
     publish("first")
     publish("second")
@@ -91,8 +96,7 @@ def test_a_short_lead_after_a_long_one_lets_no_slow_query_ahead_of_new_ones(tmp_
     ring, began = slots.Slots(tmp_path / "slots"), time.time()
 
     def is_free(at):
-        link = tmp_path / f"slots/{int(at * 1000) // slots.MILLISECONDS % slots.COUNT}.duckdb"
-        return link.readlink().name == "current.duckdb"
+        return slot_of(tmp_path, at).readlink().name == "current.duckdb"
 
     for number, lead in enumerate((0.02, 0.9, 0.02)):
         (file := tmp_path / f"gen/{number}").touch()
