@@ -68,43 +68,59 @@ def slot_of(folder, began):
     return folder / f"slots/{int(began * 1000) // slots.MILLISECONDS % slots.COUNT}.duckdb"
 
 
-def test_a_query_that_is_slow_to_start_sees_no_later_publish_than_the_next_query(tmp_path, monkeypatch):
-    """The clock stands still but for the steps made here, and the slots are read as the views read them."""
-    clock = SimpleNamespace(time=lambda: now, monotonic=time.monotonic, sleep=time.sleep)
-    monkeypatch.setattr(slots, "time", clock)
-    files, now = generations.Generations(tmp_path), 1000.0
+@pytest.fixture
+def ring(tmp_path, monkeypatch):
+    """Published files of plain text, under a clock that stands still unless `now` is set."""
+    files = generations.Generations(tmp_path)
 
-    def publish(text):
+    def publish(text, lead=0.2):
         files.draft.write_text(text)
-        files.promote_draft(lead=0.2)
+        return files.promote_draft(lead)
 
-    def seen_by(began):
-        return slot_of(tmp_path, began).read_text()
+    def slot(began):
+        """The link that the views choose for a query that began at this time."""
+        return tmp_path / f"slots/{int(began * 1000) // slots.MILLISECONDS % slots.COUNT}.duckdb"
 
+    ring = SimpleNamespace(now=1000.0, publish=publish, slot=slot, settle=files.settle)
+    ring.seen_by = lambda *times: [slot(began).read_text() for began in times]
+    clock = SimpleNamespace(time=lambda: ring.now, monotonic=time.monotonic, sleep=time.sleep)
+    monkeypatch.setattr(slots, "time", clock)
     publish("first")
-    publish("second")
+    yield ring
     files.settle()
-    now += 0.5
-    publish("third")
-    assert [seen_by(1000.0), seen_by(now), seen_by(now + 0.3)] == ["second", "second", "third"]
-    files.settle()
-    assert {slot.read_text() for slot in (tmp_path / "slots").iterdir()} == {"third"}
 
 
-def test_a_short_lead_after_a_long_one_lets_no_slow_query_ahead_of_new_ones(tmp_path):
-    (tmp_path / "gen").mkdir()
-    ring, began = slots.Slots(tmp_path / "slots"), time.time()
-
-    def is_free(at):
-        return slot_of(tmp_path, at).readlink().name == "current.duckdb"
-
-    for number, lead in enumerate((0.02, 0.9, 0.02)):
-        (file := tmp_path / f"gen/{number}").touch()
-        with ring.pinned(file, lead):
-            pass
-    wait_for(lambda: is_free(began))
-    assert is_free(time.time())
+def test_a_query_that_is_slow_to_start_sees_no_later_publish_than_the_next_query(ring):
+    ring.publish("second")
     ring.settle()
+    ring.now = 1000.5
+    ring.publish("third")
+    assert ring.seen_by(1000, 1000.5, 1000.8) == ["second", "second", "third"]
+    ring.settle()
+    assert set(ring.seen_by(*(number / 100 for number in range(2000)))) == {"third"}
+
+
+def test_a_query_that_is_held_up_after_reading_its_slot_finds_the_file_of_its_time(ring):
+    slot = ring.slot(1000)
+    target = slot.readlink()
+    ring.publish("second")
+    assert (slot.parent / target).read_text() == "first"
+
+
+def test_queries_see_the_new_file_while_the_writer_stands_still_for_some_seconds(ring):
+    ring.publish("second")
+    assert set(ring.seen_by(*(1000.3 + number / 100 for number in range(850)))) == {"second"}
+
+
+@pytest.mark.parametrize("leads", [(0.9, 0.02), (0.02, 0.9), (0.02, 0.9, 0.02)])
+def test_later_queries_never_see_an_earlier_publish_whatever_the_leads(ring, leads):
+    ring.publish("0")
+    ring.settle()
+    for number, lead in enumerate(leads, 1):
+        ring.publish(str(number), lead)
+        seen = ring.seen_by(*(999.1 + step / 50 for step in range(150)))
+        assert seen == sorted(seen)
+        assert seen[-1] == str(number)
 
 
 def test_the_next_writer_lets_go_of_slots_that_a_killed_one_pinned(site):

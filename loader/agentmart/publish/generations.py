@@ -1,6 +1,6 @@
 """The published files, and the rules that make swapping them safe under readers.
 
-Readers follow a slot to the link `current.duckdb`, and that to `gen/<n>.duckdb`. A name is never used twice, and a
+Readers follow a slot, or the link `current.duckdb`, to `gen/<n>.duckdb`. A name is never used twice, and a
 file is never written while it has one: DuckDB's own file lock cannot be trusted, because overlapping queries in one
 client drop it, and because a client reopens a file by name after reading its header. A retired file therefore keeps
 its name for a grace period. After that it moves to `spare/`, and is reused only once the kernel confirms that nobody
@@ -12,7 +12,6 @@ import shutil
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from pathlib import Path
 
 from agentmart.publish.slots import Slots
@@ -39,7 +38,7 @@ class Generations:
         self._spare = folder / "spare"
         for part in (self._gen, self._spare):
             part.mkdir(parents=True, exist_ok=True)
-        self._slots = Slots(folder / "slots")
+        self._slots = Slots(folder / "slots", self.current())
         self._next_copy = 0.0
         self.wants_all_spares = False  # As a daemon does. They are quicker to copy together than one by one.
         self.discard_draft()
@@ -90,8 +89,8 @@ class Generations:
         new_link = self.link.with_suffix(".new")
         new_link.unlink(missing_ok=True)
         new_link.symlink_to(path.relative_to(self.link.parent))
-        with self._slots.pinned(previous, lead) if previous else nullcontext():
-            new_link.replace(self.link)
+        new_link.replace(self.link)
+        self._slots.show(path, previous, lead)
         self.trim()
         return path
 

@@ -1,103 +1,109 @@
 """Gives all the marts in one query the same published file, although a client looks the file up for each of them.
 
-The views choose one of a ring of links, the slots, by the time at which the query's transaction began. A slot leads to
-`current.duckdb`. Just before that link is swapped, the slots of the queries that may be under way are pinned to the old
-file, and they are let go once those queries have found it. So a query that is slow to start does not see a file that
-the queries after it cannot yet see.
+The views choose one of a ring of links, the slots, by the time at which the query's transaction began. A publish points
+the slots of the time ahead at the new file. Those of the queries that may be under way stay pinned to the old file
+until these have found it. A slot names its file directly: a client follows a chain of links one at a time, and so could
+pass the first before a publish and the second after it.
 """
 
 import os
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from agentmart.storage.locks import is_open
 
-COUNT, MILLISECONDS = 256, 20
+COUNT, MILLISECONDS = 256, 40
 # A query has this long to open its first mart. If it has, the file is open, and it has longer for the others.
 LEAST_SECONDS, MOST_SECONDS = 0.2, 1.0
 
-_CURRENT = "../current.duckdb"
-
 
 class Slots:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, current: Path | None) -> None:
         self._folder = folder
         folder.mkdir(exist_ok=True)
-        self._pinned_until = 0.0  # The time from which new queries see the current file.
+        self._new_link = folder / "new"
+        self._new_link.unlink(missing_ok=True)
+        self._newest = ""
+        self._shown_from = 0.0  # The time from which new queries see the newest file.
         self._lock = threading.Lock()
-        self._releases: dict[Path, threading.Thread] = {}
+        self._releases: dict[str, threading.Thread] = {}
         self._is_settling = threading.Event()
-        for slot in range(COUNT):  # A killed writer may have left some pinned.
-            if not self._is_free(slot):
-                self._point(slot, _CURRENT)
+        if current:  # A killed writer may have left some slots behind.
+            self.show(current, None, lead=0)
 
     def is_pinned(self, file: Path) -> bool:
-        return file in self._releases
+        return _target(file) in self._releases
 
-    @contextmanager
-    def pinned(self, file: Path, lead: float) -> Iterator[None]:
-        """For a block that takes under `lead` seconds to swap the link. New queries see the swap only after those."""
-        slots: list[int] = []
+    def show(self, file: Path, previous: Path | None, lead: float) -> None:
+        """Shows a file to the queries that begin `lead` seconds on, which must cover any delay in pointing one slot."""
         with self._lock:
-            slot = _slot_at(time.time() - MOST_SECONDS)
+            self._newest = _target(file)
+            if not previous:
+                self._point_unpinned()
+                return
+            self._releases[_target(previous)] = release = threading.Thread(target=self._release, args=(previous,))
             try:
-                while slot <= _slot_at(time.time() + lead):
-                    if self._is_free(slot):
-                        self._point(slot, f"../gen/{file.name}")
-                        slots.append(slot)
-                    slot += 1
-                yield
+                oldest = _slot_at(time.time() - MOST_SECONDS)
+                # The furthest first, so that a delay here puts no old slot after a new one.
+                for slot in reversed(range(oldest, oldest + COUNT)):
+                    if slot <= _slot_at(time.time() + lead):
+                        break
+                    self._point(slot)
+                    self._shown_from = slot * MILLISECONDS / 1000
             finally:
-                earlier = min(self._pinned_until, time.time() + MOST_SECONDS)  # The clock may have been set back.
-                self._pinned_until = max(earlier, slot * MILLISECONDS / 1000)
-                self._releases[file] = release = threading.Thread(target=self._release, args=(file, slots))
                 release.start()
 
     def settle(self) -> None:
-        """Returns once every new query sees the current file, and no slot is pinned."""
+        """Returns once every new query sees the newest file, and no slot is pinned."""
         self._is_settling.set()
         for release in list(self._releases.values()):
             release.join()
         self._is_settling.clear()
 
-    def _release(self, file: Path, slots: list[int]) -> None:
+    def _release(self, file: Path) -> None:
         try:
-            self._await_last_swap()
+            self._await_shown()
             deadline = time.monotonic() + MOST_SECONDS
             self._is_settling.wait(LEAST_SECONDS)
-            # On a failure, the next writer lets go of them.
+            # On a failure, the next release or writer points the slots.
             with suppress(OSError):
                 while is_open(file) and time.monotonic() < deadline:
                     time.sleep(0.02)
             with self._lock, suppress(OSError):
-                self._await_last_swap()  # There may have been another.
-                for slot in slots:
-                    self._point(slot, _CURRENT)
+                self._await_shown()  # There may have been another publish.
+                self._point_unpinned(_target(file))
                 file.chmod(0o444)  # Sets its change time, from which its grace period runs.
         finally:
-            self._releases.pop(file, None)
+            del self._releases[_target(file)]
 
-    def _await_last_swap(self) -> None:
-        time.sleep(min(max(0, self._pinned_until - time.time()), MOST_SECONDS))
+    def _await_shown(self) -> None:
+        time.sleep(min(max(0, self._shown_from - time.time()), MOST_SECONDS))
 
-    def _is_free(self, slot: int) -> bool:
-        with suppress(OSError):
-            return os.readlink(self._link(slot)) == _CURRENT
-        return False
+    def _point_unpinned(self, released: str | None = None) -> None:
+        kept = {self._newest, *self._releases} - {released}
+        for slot in range(COUNT):
+            if self._read(slot) not in kept:
+                self._point(slot)
+
+    def _point(self, slot: int) -> None:
+        os.symlink(self._newest, self._new_link)
+        os.replace(self._new_link, self._link(slot))
+
+    def _read(self, slot: int) -> str:
+        try:
+            return os.readlink(self._link(slot))
+        except OSError:
+            return ""
 
     def _link(self, slot: int) -> str:
         return f"{self._folder}/{slot % COUNT}.duckdb"
 
-    def _point(self, slot: int, target: str) -> None:
-        link = self._link(slot)
-        with suppress(FileNotFoundError):
-            os.unlink(f"{link}.new")
-        os.symlink(target, f"{link}.new")
-        os.replace(f"{link}.new", link)
-
 
 def _slot_at(seconds: float) -> int:
     return int(seconds * 1000) // MILLISECONDS
+
+
+def _target(file: Path) -> str:
+    return f"../gen/{file.name}"
