@@ -18,7 +18,7 @@ JOIN = f"from {WINDOWS}, (select count(*) from agent_runs)"
 
 
 def main(path, seconds, joins):
-    """Goes on for `seconds`, and until it has run `joins` queries that read two marts, or one twice."""
+    """Goes on for `seconds`, and until `joins` queries have read two marts, or one twice, and seen a publish."""
     connection = duckdb.connect(path, read_only=True)
     idle = connection.cursor()
     idle.execute("begin")
@@ -26,9 +26,13 @@ def main(path, seconds, joins):
     deadline, seen = time.monotonic() + seconds, {sql: [] for sql in (f"from {RUNS}", SLOW, SELF_JOIN, JOIN)}
     torn = []
 
+    def needs_more(counts):
+        awaits_publish = len(set(counts[:1] + counts[-1:])) < 2 and time.monotonic() < deadline + 60
+        return awaits_publish or len(counts) < joins / 2
+
     def read(sql):
         cursor, counts, least = connection.cursor(), seen[sql], 0
-        while time.monotonic() < deadline or (sql in (SELF_JOIN, JOIN) and len(counts) < joins / 2):
+        while time.monotonic() < deadline or (sql in (SELF_JOIN, JOIN) and needs_more(counts)):
             began = time.monotonic()
             count, total, *again = cursor.execute(sql).fetchall()[0]
             assert total == count * (count - 1) // 2, (sql, count, total)
