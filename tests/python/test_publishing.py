@@ -63,11 +63,6 @@ def test_a_transaction_that_began_before_a_publish_finds_the_old_file(site):
         assert reader.execute("select sum(total_traces) from agent_performance_metrics").fetchall() == [(1,)]
 
 
-def slot_of(folder, began):
-    """The link that the views choose for a query that began at this time."""
-    return folder / f"slots/{int(began * 1000) // slots.MILLISECONDS % slots.COUNT}.duckdb"
-
-
 @pytest.fixture
 def ring(tmp_path, monkeypatch):
     """Published files of plain text, under a clock that stands still unless `now` is set."""
@@ -75,7 +70,7 @@ def ring(tmp_path, monkeypatch):
 
     def publish(text, lead=0.2):
         files.draft.write_text(text)
-        return files.promote_draft(lead)
+        files.promote_draft(lead)
 
     def slot(began):
         """The link that the views choose for a query that began at this time."""
